@@ -1,0 +1,23 @@
+// Kinds of field that several parts of a task share.
+import { z } from "zod";
+
+export const urlSchema = z
+  .url({
+    protocol: /^https?$/,
+    error: ({ input }) =>
+      input === undefined ? undefined : "use a full http:// or https:// address",
+  })
+  .refine(
+    (url) => !/^\w+:\/\/[^/]*@/.test(url),
+    "take the user and password out; a key goes in an environment variable",
+  );
+
+/** The message leaves out what was written, which may be the secret itself. */
+export const envNameSchema = z
+  .string()
+  .regex(/^[A-Za-z_]\w*$/, "give the name of an environment variable, never its value");
+
+export const pointerSchema = z.string().regex(/^(\/|$)/, "use a JSON Pointer, such as /split");
+
+export const functionSchema = <T>(what = "a function") =>
+  z.custom<T>((value) => typeof value === "function", `expected ${what}`);

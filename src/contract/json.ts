@@ -1,0 +1,30 @@
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json };
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The size of a value as Temporal stores it: bytes of UTF-8 JSON. */
+export function jsonBytes(value: unknown): number {
+  const text = JSON.stringify(value) ?? "";
+  return /[\u0080-\uffff]/.test(text) ? new TextEncoder().encode(text).length : text.length;
+}
+
+/** JSON with sorted keys, so that equal values have equal text. */
+export function canonical(value: unknown): string {
+  return JSON.stringify(value, (_key, part: unknown) =>
+    isObject(part)
+      ? Object.fromEntries(Object.entries(part).toSorted(([a], [b]) => (a < b ? -1 : 1)))
+      : part,
+  );
+}
+
+/** The longest start of a list that fits in `bytes`, and never less than one element. */
+export function takeBytes<T>(list: readonly T[], bytes: number): T[] {
+  let total = 0;
+  const end = list.findIndex(
+    (element, index) => (total += jsonBytes(element)) > bytes && index > 0,
+  );
+  return list.slice(0, end === -1 ? undefined : end);
+}

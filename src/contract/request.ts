@@ -1,0 +1,42 @@
+import { z } from "zod";
+import { messageOf, UsageError } from "./errors.ts";
+import { jsonBytes } from "./json.ts";
+import { someLimitsSchema } from "./limits.ts";
+import { parseOrExplain } from "./parse.ts";
+import { MAX_BYTES } from "./sizes.ts";
+
+export const requestSchema = z.strictObject({
+  /** The name of a task that the worker serves. */
+  task: z.string().min(1).max(200),
+  /** Any JSON value, handed to the task's prompt and checks. */
+  input: z.unknown().optional(),
+  /** Attempt 1, at no model call: a reply's text, or a value such as tool arguments. */
+  draft: z.unknown().optional(),
+  /** How the draft came about: why its model stopped, and the time it took off the deadline. */
+  draftOrigin: z
+    .strictObject({ finishReason: z.string().optional(), elapsedMs: z.number().min(0).optional() })
+    .optional(),
+  /** Send the accepted value to the task's scheduler. Default false. */
+  dispatch: z.boolean().optional(),
+  /** May lower the task's limits, never raise them. */
+  limits: someLimitsSchema.optional(),
+});
+
+export type RunRequest = z.input<typeof requestSchema>;
+
+export function parseRequest(request: unknown, source = "request"): z.output<typeof requestSchema> {
+  const parsed = parseOrExplain(requestSchema, request, source);
+  let bytes;
+  try {
+    bytes = jsonBytes(parsed);
+  } catch (error) {
+    throw new UsageError(`${source}: the input must be JSON (${messageOf(error)})`);
+  }
+  if (bytes > MAX_BYTES) {
+    throw new UsageError(
+      `${source}: the input and draft take ${bytes} bytes, over the limit of 1 MB; ` +
+        "pass a reference and load the data in the task's prompt",
+    );
+  }
+  return parsed;
+}

@@ -1,0 +1,18 @@
+/** At most `length` characters, ending in an ellipsis if any were dropped. */
+export function clip(text: string, length: number): string {
+  if (text.length <= length) return text;
+  return `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** A value as a message quotes it. */
+export function quote(value: unknown, length = 80): string {
+  return clip(JSON.stringify(value) ?? "nothing", length);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function duration(ms: number): string {
+  return ms < 1000 ? `${Math.round(ms)}ms` : `${Number((ms / 1000).toFixed(1))}s`;
+}
