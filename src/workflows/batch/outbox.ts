@@ -1,0 +1,99 @@
+import { CancellationScope, condition, scheduleActivity, sleep } from "@temporalio/workflow";
+import type {
+  KeyedProposal,
+  Proposal,
+  ProposeCall,
+  Timed,
+  WorkerTraits,
+} from "../../contract/calls.ts";
+import { fault } from "../../contract/faults.ts";
+import { takeBytes } from "../../contract/json.ts";
+import { MAX_BYTES } from "../../contract/sizes.ts";
+import { plural } from "../../contract/text.ts";
+import { activityOptions, faultOf } from "../temporal-ports.ts";
+import type { Pace } from "./pace.ts";
+
+/** Small enough that a burst of calls spreads over several workers. */
+const CALLS_PER_ACTIVITY = 32;
+
+interface Pending {
+  call: ProposeCall;
+  resolve: (proposal: Timed<Proposal>) => void;
+  /** Set once it is sent. */
+  activityId?: string;
+}
+
+/**
+ * Carries the model calls of many loops. Calls that are ready together share one activity, which
+ * signals early results back so that a slow call holds up no other. Each loop has counted its call
+ * before it gets here and no activity is retried, so sharing changes no rule.
+ */
+export class Outbox {
+  private queue: Pending[] = [];
+  private readonly inFlight = new Map<string, Pending>();
+  private activities = 0;
+  private readonly pace: Pace;
+
+  constructor(pace: Pace) {
+    this.pace = pace;
+  }
+
+  propose(call: ProposeCall): Promise<Timed<Proposal>> {
+    return new Promise((resolve) => this.queue.push({ call, resolve }));
+  }
+
+  /** Takes back the unsent calls of a loop that has ended. */
+  withdraw(operation: string): void {
+    const mine = this.queue.filter(({ call }) => call.operation === operation);
+    this.queue = this.queue.filter((pending) => !mine.includes(pending));
+    for (const { resolve } of mine) resolve(fault("not_started", "The call was never sent."));
+  }
+
+  deliver(results: KeyedProposal[]): void {
+    const settled = results.flatMap(({ key, activityId, proposal }) => {
+      const pending = this.inFlight.get(key);
+      if (pending?.activityId !== activityId) return [];
+      this.inFlight.delete(key);
+      pending.resolve(proposal);
+      return [proposal];
+    });
+    for (const proposal of settled) this.pace.observe(proposal, this.inFlight.size);
+  }
+
+  /** Sends calls as the pace allows, until the workflow is cancelled. */
+  async pump(traits: () => WorkerTraits): Promise<void> {
+    const room = () => this.pace.limit - this.inFlight.size;
+    while (!CancellationScope.current().consideredCancelled) {
+      await condition(() => this.queue.length > 0 && room() > 0);
+      const pause = this.pace.pausedUntil - Date.now();
+      if (pause > 0) {
+        await sleep(pause, { summary: "rate limit" });
+        continue;
+      }
+      const ready = this.queue.splice(0, room());
+      const taken = takeBytes(ready, MAX_BYTES);
+      this.queue.unshift(...ready.slice(taken.length));
+      const overflowed = taken.length < ready.length;
+      while (taken.length > 0) this.send(taken.splice(0, CALLS_PER_ACTIVITY), traits());
+      // All that one workflow task schedules travels in one message, of at most 4 MB.
+      if (overflowed) await sleep(1, { summary: "size limit" });
+    }
+  }
+
+  private send(group: Pending[], traits: WorkerTraits): void {
+    const activityId = `calls-${++this.activities}`;
+    const calls = group.map(({ call }) => call);
+    for (const pending of group) this.inFlight.set(pending.call.key, { ...pending, activityId });
+    void scheduleActivity<KeyedProposal[]>("mendloopProposeMany", [calls], {
+      ...activityOptions(traits, Math.max(...calls.map(({ expiresAt }) => expiresAt))),
+      activityId,
+      summary: plural(calls.length, "call"),
+      // Eager dispatch would keep every call on the worker that runs this workflow.
+      allowEagerDispatch: false,
+    })
+      .catch((error: unknown) =>
+        calls.map(({ key }) => ({ key, activityId, proposal: faultOf(error) })),
+      )
+      .then((results) => this.deliver(results));
+  }
+}

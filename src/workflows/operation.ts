@@ -1,0 +1,44 @@
+import type { Activities, Pinned } from "../contract/calls.ts";
+import type { Outcome } from "../contract/outcome.ts";
+import { runLoop } from "./loop.ts";
+import { countOutcome, tracer } from "./observe.ts";
+import { outcomeUnbegun } from "./outcome.ts";
+import type { Ports } from "./ports.ts";
+import { Run, type RunSetup } from "./run.ts";
+import { Stop } from "./stop.ts";
+import { withPorts } from "./temporal-ports.ts";
+
+export interface Operation extends Pick<RunSetup, "operation" | "request" | "startedAt"> {
+  pinned: Awaited<ReturnType<Activities["mendloopPin"]>>;
+  /** Changes how calls travel. */
+  adapt?: (ports: Ports) => Ports;
+  /** Given the run before its first call. */
+  watch?: (run: Run) => void;
+}
+
+/** Runs the loop inside the current workflow. */
+export async function runOperation(operation: Operation): Promise<Outcome> {
+  const { pinned } = operation;
+  const outcome =
+    pinned.kind === "fault"
+      ? outcomeUnbegun(
+          operation.operation,
+          operation.request,
+          new Stop("task_error", pinned.message),
+        )
+      : await withPorts(pinned, (ports) => runLoop(begin(operation, pinned, ports)));
+  tracer.listen?.({ outcome });
+  countOutcome(outcome);
+  return outcome;
+}
+
+function begin({ adapt, watch, ...setup }: Operation, pinned: Pinned, ports: Ports): Run {
+  const run = new Run({
+    ...setup,
+    pinned,
+    ports: adapt?.(ports) ?? ports,
+    onStep: (each, step) => tracer.listen?.({ step: { ...step }, progress: each.progress() }),
+  });
+  watch?.(run);
+  return run;
+}

@@ -1,0 +1,27 @@
+import type {
+  DispatchCall,
+  GatherCall,
+  Gathered,
+  Proposal,
+  ProposeCall,
+  SendResult,
+} from "../contract/calls.ts";
+import type { Fault } from "../contract/faults.ts";
+
+/** The loop's whole view of the world. No port throws: trouble comes back as a `Fault`. */
+export interface Ports {
+  clock: Clock;
+  propose(call: ProposeCall, label: string): Promise<Proposal>;
+  gather(call: GatherCall, label: string): Promise<Gathered>;
+  dispatch(call: DispatchCall, label: string): Promise<SendResult | Fault>;
+}
+
+export interface Clock {
+  now(): number;
+  /** From 0 to 1, for jitter. */
+  random(): number;
+  sleep(ms: number): Promise<void>;
+  /** Waits for `work`, giving `undefined` instead once it is `deadlineAt` or the run is cancelled. */
+  until<T>(deadlineAt: number, work: Promise<T>): Promise<T | undefined>;
+  cancelled(): boolean;
+}

@@ -1,0 +1,49 @@
+import { ApplicationFailure, defineQuery, setHandler, workflowInfo } from "@temporalio/workflow";
+import { FAILURE_TYPE, PROGRESS_QUERY } from "../contract/names.ts";
+import type { Progress, Stopped, Success } from "../contract/outcome.ts";
+import type { RunRequest } from "../contract/request.ts";
+import { reasonOf } from "../contract/status.ts";
+import { describeEnd, indexRun } from "./observe.ts";
+import { runOperation } from "./operation.ts";
+import type { Run } from "./run.ts";
+import { pin } from "./temporal-ports.ts";
+
+/** What the `progress` query gives: the run so far, as of its latest event. */
+export type LiveProgress = Progress & {
+  /** In milliseconds since the epoch. */
+  deadlineAt: number;
+  timeLeftMs: number;
+};
+
+/** One run as a workflow. A `failed` outcome fails the workflow, with the outcome as its detail. */
+export async function repairLoop(request: RunRequest): Promise<Success | Stopped> {
+  const { workflowId, startTime } = workflowInfo();
+  let run: Run | undefined;
+  setHandler(defineQuery<LiveProgress | undefined>(PROGRESS_QUERY), () => run && liveProgress(run));
+
+  const pinned = await pin(request);
+  const searchable = pinned.searchable;
+  if (searchable && pinned.kind === "pinned") indexRun({ task: request.task });
+  const outcome = await runOperation({
+    operation: workflowId,
+    request,
+    pinned,
+    startedAt: startTime.getTime(),
+    watch: (begun) => (run = begun),
+  });
+
+  const { task, status, lastError } = outcome;
+  if (searchable) indexRun({ task, status, reason: reasonOf(outcome), error: lastError?.code });
+  describeEnd(outcome);
+  if (outcome.status !== "failed") return outcome;
+  // Cancellation ends here too: the SDK records no details on a cancelled workflow. The message
+  // leaves out the cause, as a payload codec encrypts details but not messages.
+  throw ApplicationFailure.nonRetryable(`failed: ${outcome.reason}`, FAILURE_TYPE, outcome);
+}
+
+function liveProgress(run: Run): LiveProgress {
+  // A query's answer is not recorded, so it may read the wall clock; workflow time stands still.
+  const now = workflowInfo().unsafe.now();
+  const { deadlineAt } = run;
+  return { ...run.progress(), deadlineAt, timeLeftMs: Math.max(deadlineAt - now, 0) };
+}
