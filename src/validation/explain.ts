@@ -1,0 +1,200 @@
+// Turns a validator's errors into issues that give the place, the value seen and what is allowed.
+import { isJsonError, type JsonError, type SchemaNode } from "json-schema-library";
+import { isObject } from "../contract/json.ts";
+import type { Issue } from "../contract/outcome.ts";
+import { MAX_ERRORS } from "../contract/sizes.ts";
+import { clip, quote } from "../contract/text.ts";
+import { memberOf, toPointer, valueAt } from "./pointer.ts";
+import { localTarget } from "./shape.ts";
+
+type Schema = Record<string, unknown>;
+
+const TYPE_CODES: Record<string, string> = { integer: "int_type", boolean: "bool_type" };
+
+export const typeCode = (type: string) => TYPE_CODES[type] ?? `${type}_type`;
+
+/** The library's error codes, by ours. */
+const CODES: Record<string, string[]> = {
+  enum: ["enum-error", "const-error"],
+  too_small: ["minimum-error", "exclusive-minimum-error"],
+  too_big: ["maximum-error", "exclusive-maximum-error"],
+  too_short: [
+    "min-length-error",
+    "min-length-one-error",
+    "min-items-error",
+    "min-items-one-error",
+    "min-properties-error",
+  ],
+  too_long: [
+    "max-length-error",
+    "max-items-error",
+    "max-properties-error",
+    "additional-items-error",
+  ],
+  extra: [
+    "no-additional-properties-error",
+    "unevaluated-property-error",
+    "unevaluated-items-error",
+    "invalid-data-error",
+    "forbidden-property-error",
+  ],
+  union: ["any-of-error", "one-of-error", "multiple-one-of-error"],
+};
+
+const BOUNDS: Record<string, string> = {
+  minimum: "at least",
+  maximum: "at most",
+  exclusiveMinimum: "more than",
+  exclusiveMaximum: "less than",
+  multipleOf: "a multiple of",
+  pattern: "matching",
+  format: "in the format",
+};
+const SIZES = [
+  "minLength",
+  "maxLength",
+  "minItems",
+  "maxItems",
+  "minProperties",
+  "maxProperties",
+  "uniqueItems",
+  "contains",
+  "minContains",
+  "maxContains",
+  "not",
+  "propertyNames",
+];
+
+/** One more than the feedback shows, so that it can say that there are others. */
+export function explainErrors(root: SchemaNode, errors: JsonError[], value: unknown): Issue[] {
+  const issues = errors.slice(0, MAX_ERRORS + 1).flatMap((error) => explain(root, error, value));
+  // A value of the wrong type also breaks the field's other rules, which is no news.
+  const mistyped = new Set(issues.filter(isTypeIssue).map(({ path }) => path));
+  return issues.filter((issue) => isTypeIssue(issue) || !mistyped.has(issue.path));
+}
+
+const isTypeIssue = ({ code }: Issue) => code.endsWith("_type");
+
+function explain(root: SchemaNode, error: JsonError, whole: unknown): Issue[] {
+  const { data } = error;
+  const schema: Schema = isObject(data.schema) ? data.schema : {};
+  const path = exactPointer(data.pointer, whole);
+  const allowed = (part: unknown) => describe(part, root.schema, 0);
+  const code = codeFor(error.code as string, schema);
+
+  if (code === "missing") {
+    const key = String(data.key ?? data.missingProperty);
+    const message = `This required field is missing. Expected ${allowed(memberOf(schema.properties, key))}.`;
+    return [{ code, message, path: path + toPointer([key]) }];
+  }
+  if (code === "extra") {
+    const known = isObject(schema.properties) ? Object.keys(schema.properties) : [];
+    const fields = known.length > 0 ? ` The fields are ${clip(known.join(", "), 600)}.` : "";
+    return [{ code, message: `This field is not allowed. Remove it.${fields}`, path }];
+  }
+  const seen = valueAt(whole, path);
+  const inBranch = code === "union" ? closestBranch(root, error, seen) : undefined;
+  if (inBranch)
+    return inBranch.slice(0, MAX_ERRORS).flatMap((inner) => explain(root, inner, whole));
+  if (code === "unique_items")
+    return [{ code, message: `${quote(seen)} is already in the list.`, path }];
+  const size =
+    /^too_(short|long)$/.test(code) && seen !== undefined ? ` (length ${lengthOf(seen)})` : "";
+  const message = `Expected ${allowed(schema)}, got ${quote(seen)}${size}.`;
+  return [{ code: code === "union" ? unionCode(schema) : code, message, path }];
+}
+
+function codeFor(code: string, schema: Schema): string {
+  if (code === "required-property-error" || code === "missing-dependency-error") return "missing";
+  if (code === "type-error") {
+    // Libraries differ on whether an enum's schema also names a type.
+    if ("enum" in schema || "const" in schema) return "enum";
+    const types = [schema.type].flat() as string[];
+    return typeCode(types.find((type) => type !== "null") ?? "null");
+  }
+  if (code.startsWith("format-")) return "format";
+  const ours = Object.keys(CODES).find((name) => CODES[name]!.includes(code));
+  return ours ?? code.replace(/-error$/, "").replaceAll("-", "_");
+}
+
+const branchesOf = (schema: Schema) => (schema.anyOf ?? schema.oneOf ?? []) as unknown[];
+
+function unionCode(schema: Schema): string {
+  const literals = branchesOf(schema).every(
+    (part) => isObject(part) && ("const" in part || "enum" in part),
+  );
+  return literals ? "enum" : "union";
+}
+
+/** The errors of the one branch that the value evidently means: by its type, then by its tag. */
+function closestBranch(
+  root: SchemaNode,
+  { code, data }: JsonError,
+  seen: unknown,
+): JsonError[] | undefined {
+  if (code === "multiple-one-of-error") return undefined;
+  let branches = branchesOf(data.schema)
+    .filter((part) => isObject(part) && part.type !== "null")
+    .map((part) =>
+      root
+        .compileSchema(part as Schema)
+        .validate(seen, data.pointer)
+        .errors.filter(isJsonError),
+    );
+  for (const telling of [/^type-error$/, /^const-error$/]) {
+    const isTelling = (error: JsonError) =>
+      telling.test(error.code as string) &&
+      (error.code === "const-error" || error.data.pointer === data.pointer);
+    if (branches.length > 1) branches = branches.filter((errors) => !errors.some(isTelling));
+  }
+  return branches.length === 1 && branches[0]!.length > 0 ? branches[0] : undefined;
+}
+
+/** The values that a schema allows, in a phrase. */
+function describe(schema: unknown, root: unknown, depth: number): string {
+  if (!isObject(schema) || depth > 3) return "a value";
+  const inner = (part: unknown) => describe(part, root, depth + 1);
+  if ("$ref" in schema) return inner(localTarget(root, schema.$ref));
+  if ("const" in schema) return quote(schema.const, 200);
+  if (Array.isArray(schema.enum))
+    return `one of ${clip(schema.enum.map((each) => quote(each)).join(", "), 800)}`;
+  if (branchesOf(schema).length > 0) return clip(branchesOf(schema).map(inner).join(" or "), 800);
+
+  const words = [[schema.type ?? "a value"].flat().join(" or ")];
+  if (isObject(schema.items)) words.push(`of ${inner(schema.items)}`);
+  if (isObject(schema.properties)) {
+    const fields = Object.entries(schema.properties).map(([key, part]) => `${key}: ${inner(part)}`);
+    words.push(`{${clip(fields.join("; "), 300)}}`);
+  }
+  for (const [keyword, phrase] of Object.entries(BOUNDS)) {
+    const bound = schema[keyword];
+    // zod writes the safe range into every integer, and a long pattern beside every format.
+    const noise =
+      Math.abs(bound as number) === Number.MAX_SAFE_INTEGER ||
+      (keyword === "pattern" && "format" in schema);
+    if (bound !== undefined && typeof bound !== "boolean" && !noise)
+      words.push(`${phrase} ${quote(bound, 200)}`);
+  }
+  for (const keyword of SIZES)
+    if (keyword in schema) words.push(`with ${keyword} ${quote(schema[keyword], 200)}`);
+  return words.join(" ");
+}
+
+function lengthOf(value: unknown): number {
+  return typeof value === "string" ? Array.from(value).length : Object.keys(value as object).length;
+}
+
+/** The library joins keys without escaping them, so a key holding `/` is found by walking the value. */
+function exactPointer(pointer: string, whole: unknown): string {
+  const keys: string[] = [];
+  let value = whole;
+  let pending: string | undefined;
+  for (const piece of pointer.split("/").slice(1)) {
+    pending = pending === undefined ? piece : `${pending}/${piece}`;
+    if (memberOf(value, pending) === undefined) continue;
+    value = memberOf(value, pending);
+    keys.push(pending);
+    pending = undefined;
+  }
+  return toPointer(pending === undefined ? keys : [...keys, pending]);
+}

@@ -1,0 +1,122 @@
+// Finds the values in a reply, in one pass, without yet judging which is the answer.
+import { MAX_DEPTH } from "../contract/sizes.ts";
+import { type Broken, type Parsed, parseValue } from "./parser.ts";
+import { isQuote, readQuoted } from "./strings.ts";
+
+export type Found = (Parsed | Broken) & { start: number };
+
+export interface Scan {
+  found: Found[];
+  /** Where the text after any leading reasoning begins. */
+  bodyStart: number;
+  sawReasoning: boolean;
+}
+
+const TAGS = "think|thinking|thought|reasoning|scratchpad";
+const OPENS = String.raw`<(?:${TAGS})>|\[think\]|<\|channel\|>analysis`;
+const CLOSES = String.raw`</(?:${TAGS})>|\[/think\]|<\|channel\|>final<\|message\|>`;
+const REASONING_END = new RegExp(CLOSES, "gi");
+const LANDMARK = new RegExp(String.raw`(${OPENS})|(${CLOSES})|(\`{3,}[ \t]*[a-z5]*)|[{[]`, "gi");
+const BRACKET_OR_QUOTE = /[{}[\]"]|\n[ \t]*```/g;
+const ENDS_BLOCK = /\s*(?:```|$)/y;
+const SPACE = /\s*/y;
+/** What follows a value that an unescaped quote or a stray bracket closed too early. */
+const LEFTOVERS = /\s*,\s*["'][^"'\n]{1,200}["']\s*:|[^\n{]{0,500}"\s*}/y;
+
+export function scanReply(text: string): Scan {
+  const scan: Scan = { found: [], bodyStart: 0, sawReasoning: false };
+  let reasoningEnds = true;
+  let at = scalarAt(text, 0, scan);
+  for (let mark; (mark = search(LANDMARK, text, at));) {
+    const [token, opens, closes, fence] = mark;
+    at = mark.index + token.length;
+    if (fence) {
+      at = scalarAt(text, at, scan);
+    } else if (opens) {
+      const end: RegExpExecArray | null = reasoningEnds ? search(REASONING_END, text, at) : null;
+      reasoningEnds = end !== null;
+      if (!end && scan.found.length > 0) continue;
+      at = end ? end.index + end[0].length : text.length;
+      scan.sawReasoning = true;
+      if (scan.found.length === 0) scan.bodyStart = at;
+      at = scalarAt(text, at, scan);
+    } else if (closes) {
+      // Chat templates often put the opening tag in the prompt, so all that came before is thought.
+      Object.assign(scan, { found: [], bodyStart: at, sawReasoning: true });
+      at = scalarAt(text, at, scan);
+    } else {
+      at = containerAt(text, mark.index, scan);
+    }
+  }
+  return scan;
+}
+
+/** A string, number or literal counts only where it fills the reply or a fence. */
+function scalarAt(text: string, from: number, scan: Scan): number {
+  const start = from + search(SPACE, text, from)![0].length;
+  if (!/[-\dtfnTFN"'“]/.test(text[start] ?? "")) return from;
+  const read = parseValue(text, start);
+  if (read.kind === "parsed" && search(ENDS_BLOCK, text, read.end)) {
+    scan.found.push({ ...read, start });
+    return read.end;
+  }
+  if (read.kind === "broken" && text[start] === '"' && from === scan.bodyStart) {
+    scan.found.push({ ...read, start });
+  }
+  return from;
+}
+
+/** Reads the object or array at `start`, and returns where the search goes on. */
+function containerAt(text: string, start: number, scan: Scan): number {
+  const read = parseValue(text, start);
+  if (read.kind === "parsed") {
+    const closedEarly =
+      text[start] === "{" && !isQuote(text[start - 1]) && search(LEFTOVERS, text, read.end);
+    scan.found.push(closedEarly ? { ...withLeftovers(read), start } : { ...read, start });
+    return read.end;
+  }
+  if (read.depth > MAX_DEPTH) {
+    scan.found.push({ ...read, start });
+    return text.length;
+  }
+  const cutOff = read.end >= text.length;
+  const isJson = read.keys.length > 0;
+  const isList =
+    text[start] === "[" &&
+    (read.lastString !== undefined || text.slice(start, read.end).includes(","));
+  if (isJson || isList || cutOff) scan.found.push({ ...read, start });
+  // What lies inside a broken value is a fragment of it, never an answer.
+  if (isJson || (read.depth > 1 && text[start] === "[")) return endOfBroken(text, read);
+  // A quote in prose opens no string, so look inside what was taken for one.
+  return read.lastString === undefined ? Math.max(read.end, start + 1) : read.lastString + 1;
+}
+
+function withLeftovers(read: Parsed): Parsed {
+  const message =
+    "The object closes early and more of it follows. Escape quotes inside strings, and check the brackets.";
+  return { ...read, flaw: { code: "json_invalid", message, path: "" } };
+}
+
+/** Where a broken value's brackets balance, or its fence closes. */
+function endOfBroken(text: string, { end, depth }: Broken): number {
+  let at = end;
+  for (let open = depth, mark; open > 0;) {
+    if (!(mark = search(BRACKET_OR_QUOTE, text, at))) return text.length;
+    const [token] = mark;
+    if (token.length > 1) return mark.index;
+    at = token === '"' ? pastString(text, mark.index) : mark.index + 1;
+    if (token !== '"') open += "{[".includes(token) ? 1 : -1;
+  }
+  return at;
+}
+
+/** The quotes of a broken value may be unbalanced, so only one that follows punctuation opens. */
+function pastString(text: string, quote: number): number {
+  const opens = /[{[,:]\s*$/.test(text.slice(Math.max(quote - 40, 0), quote));
+  return opens ? readQuoted(text, quote).end : quote + 1;
+}
+
+function search(pattern: RegExp, text: string, from: number): RegExpExecArray | null {
+  pattern.lastIndex = from;
+  return pattern.exec(text);
+}

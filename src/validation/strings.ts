@@ -1,0 +1,76 @@
+// Quoted strings as models write them.
+
+/** Each opening quote, with a search for whatever can interrupt the plain text after it. */
+const INTERRUPTS: Record<string, RegExp> = {
+  '"': /["\\]/g,
+  "'": /['\\]/g,
+  "“": /[“”\\]/g,
+  "‘": /[‘’\\]/g,
+};
+const CLOSERS: Record<string, string> = { '"': '"', "'": "'", "“": "”", "‘": "’" };
+const CONTROLS: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" };
+const HEX_ESCAPE = /u[\da-fA-F]{4}|x[\da-fA-F]{2}/y;
+
+export const isQuote = (char: string | undefined) => char !== undefined && char in CLOSERS;
+
+export interface QuotedString {
+  value: string;
+  /** Just past the closing quote, or where reading stopped if `closed` is false. */
+  end: number;
+  closed: boolean;
+  rawControl: boolean;
+  /** It has a backslash that is no JSON escape, so its writer was not escaping. */
+  strayBackslash: boolean;
+  /** It has an escape that reads differently if the writer was not escaping, as in `\frac`. */
+  doubtfulEscape: boolean;
+}
+
+export function readQuoted(text: string, start: number): QuotedString {
+  const opener = text[start]!;
+  const interrupts = INTERRUPTS[opener]!;
+  const read = {
+    value: "",
+    end: start + 1,
+    closed: false,
+    rawControl: false,
+    strayBackslash: false,
+    doubtfulEscape: false,
+  };
+  for (;;) {
+    interrupts.lastIndex = read.end;
+    const at = interrupts.test(text) ? interrupts.lastIndex - 1 : text.length;
+    const plain = text.slice(read.end, at);
+    // oxlint-disable-next-line no-control-regex
+    read.rawControl ||= /[\0-\x1f]/.test(plain);
+    read.value += plain;
+    read.end = at;
+    if (text[at] !== "\\") break;
+    readEscape(text, read, opener);
+  }
+  read.closed = text[read.end] === CLOSERS[opener];
+  if (read.closed) read.end += 1;
+  return read;
+}
+
+function readEscape(text: string, read: QuotedString, opener: string): void {
+  const char = text[read.end + 1] ?? "";
+  HEX_ESCAPE.lastIndex = read.end + 1;
+  const hex = HEX_ESCAPE.exec(text)?.[0];
+  let length = 2;
+  if (hex && (char === "u" || opener === "'")) {
+    read.value += String.fromCharCode(Number.parseInt(hex.slice(1), 16));
+    length = hex.length + 1;
+  } else if (char === '"' || char === "/" || char === CLOSERS[opener]) {
+    read.value += char;
+  } else if (char === "\\" || char === "'" || char in CONTROLS) {
+    read.value += CONTROLS[char] ?? char;
+    read.doubtfulEscape = true;
+  } else {
+    read.value += "\\";
+    read.strayBackslash = true;
+    // To Python these are escapes, and to JSON they are not.
+    read.doubtfulEscape ||= hex !== undefined || (opener === "'" && /[0-7avU\n]/.test(char));
+    length = 1;
+  }
+  read.end += length;
+}
