@@ -1,0 +1,66 @@
+import { ApplicationFailure, Context } from "@temporalio/activity";
+import type { Activities, Call } from "../contract/calls.ts";
+import { UsageError } from "../contract/errors.ts";
+import type { AnyTask } from "../task/task.ts";
+import { checkSameRequest, recordedOutcome } from "../temporal/join.ts";
+import { searchability } from "../temporal/search-attributes.ts";
+import { dispatch } from "./dispatch.ts";
+import { gather } from "./gather.ts";
+import { heartbeating, withHost } from "./host.ts";
+import { pinTask } from "./pin.ts";
+import { proposeMany } from "./propose-many.ts";
+import { propose } from "./propose.ts";
+import { toRegistry } from "./registry.ts";
+import { serve, type Work } from "./serve.ts";
+
+export interface ActivityOptions {
+  /**
+   * The silence, in milliseconds, after which a call counts as lost with its worker. Default 10,000.
+   * Go lower only on a worker whose `maxHeartbeatThrottleInterval` is well below it.
+   */
+  heartbeatMs?: number;
+  /** Whether the namespace has the search attributes. Default: register them, and find out. */
+  searchable?: () => Promise<boolean>;
+}
+
+/** The activities behind mendloop's workflows, for a worker of your own. Their names begin `mendloop`. */
+export function createActivities(
+  tasks: readonly AnyTask[],
+  options: ActivityOptions = {},
+): Activities {
+  const registry = toRegistry(tasks);
+  const { heartbeatMs = 10_000, searchable = searchability(() => Context.current().client) } =
+    options;
+
+  const inHost = <C extends Call, R extends object>(work: Work<C, R>, call: C, over: AbortSignal) =>
+    withHost(call, over, (host) => serve(registry, work, call, host));
+
+  return {
+    mendloopPin: async (request) => ({
+      ...(await pinTask(registry, request)),
+      heartbeatMs,
+      searchable: await searchable(),
+    }),
+    mendloopPropose: (call) => heartbeating((over) => inHost(propose, call, over)),
+    mendloopProposeMany: (calls) =>
+      heartbeating((over) => proposeMany(calls, (call) => inHost(propose, call, over))),
+    mendloopGather: (call) => heartbeating((over) => inHost(gather, call, over)),
+    mendloopDispatch: (call) => heartbeating((over) => inHost(dispatch, call, over)),
+    mendloopJoin: (id, request) =>
+      heartbeating(async (over) => {
+        const { client } = Context.current();
+        await checkSameRequest(client, id, request).catch((error: unknown) => {
+          throw error instanceof UsageError
+            ? ApplicationFailure.nonRetryable(error.message)
+            : error;
+        });
+        return client
+          .withAbortSignal(over, () => recordedOutcome(client.workflow.getHandle(id)))
+          .catch((error: unknown) => {
+            throw (error as Error).name === "WorkflowFailedError"
+              ? ApplicationFailure.nonRetryable(`${id} ended without an outcome`)
+              : error;
+          });
+      }),
+  };
+}

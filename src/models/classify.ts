@@ -1,0 +1,61 @@
+import { causesOf, codeOf, messageOf } from "../contract/errors.ts";
+import { type Fault, fault, type FaultCode } from "../contract/faults.ts";
+import { neverConnected, retryAfterMs } from "../contract/http.ts";
+
+/** The fields of the AI SDK's errors, and those of OpenAI's and Anthropic's own clients. */
+interface HttpError {
+  statusCode?: number;
+  status?: number;
+  responseBody?: string;
+  error?: unknown;
+  responseHeaders?: Record<string, string>;
+  headers?: Headers | Record<string, string>;
+}
+
+const QUOTA_SPENT =
+  /insufficient_quota|credit_balance|credit balance|spend_limit|usage_limit_exceeded|(specified|workspace) API usage limits/i;
+const OVERFLOW =
+  /context_length_exceeded|maximum context length|prompt is too long|exceed_context_size|request too large/i;
+/** llama.cpp answers 500 to a request that it will never be able to read. */
+const UNPARSABLE_TOOL_CALL = /failed to parse tool call arguments/i;
+const NETWORK = /^(ECONN|ETIMEDOUT|EPIPE|EHOST|ENET|UND_ERR_|HPE_)/;
+
+/** Says whether a retry could cure what a model call threw, and what the call may have cost. */
+export function classifyError(error: unknown): Fault {
+  const http = (error ?? {}) as HttpError;
+  const status = http.statusCode ?? http.status;
+  const message = messageOf(error);
+  if (typeof status === "number" && status >= 300) {
+    const code = codeForStatus(
+      status,
+      `${message} ${http.responseBody ?? JSON.stringify(http.error ?? "")}`,
+    );
+    // Providers quote the key that they refused.
+    const said = status === 401 ? "the key was refused" : message;
+    const headers = new Headers(http.responseHeaders ?? http.headers);
+    return fault(
+      code,
+      `HTTP ${status}: ${said}`,
+      retryAfterMs((name) => headers.get(name)),
+    );
+  }
+  if (neverConnected(error)) return fault("unreachable", message);
+  const names = causesOf(error)
+    .map((each) => (each instanceof Error ? `${each.name} ${each.constructor.name}` : ""))
+    .join();
+  if (/LoadAPIKeyError/.test(names)) return fault("unauthorized", message);
+  const unreadable =
+    /APICallError|InvalidResponseData|EmptyResponseBody|APIConnection|TimeoutError/.test(names);
+  if (unreadable || NETWORK.test(codeOf(error) ?? "")) return fault("connection_lost", message);
+  return fault("task_threw", `The model threw: ${message}`);
+}
+
+function codeForStatus(status: number, text: string): FaultCode {
+  if (status === 402 || (status < 500 && QUOTA_SPENT.test(text))) return "quota_spent";
+  if (status === 413 || OVERFLOW.test(text)) return "context_overflow";
+  if (status === 401 || status === 403) return "unauthorized";
+  if (status === 404) return "model_missing";
+  if (status === 429) return "rate_limited";
+  if (status === 501 || UNPARSABLE_TOOL_CALL.test(text)) return "bad_request";
+  return status >= 500 || status === 408 || status === 409 ? "server_error" : "bad_request";
+}

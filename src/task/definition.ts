@@ -1,0 +1,82 @@
+import type { SomeLimits } from "../contract/limits.ts";
+import type { Grounding, Issue } from "../contract/outcome.ts";
+import type { AiSdkModel, ProviderOptions } from "../models/ai-sdk.ts";
+import type { Message, ModelFunction, Sampling } from "../models/model.ts";
+import type { ModelSpec } from "../models/providers.ts";
+import type { SchedulerDefinition } from "../schedulers/definition.ts";
+import type { JsonSchema } from "../validation/json-schema.ts";
+import type { PolicyFunction, PolicyRule, Violation } from "../validation/policy.ts";
+import type { AnySchema } from "../validation/schema.ts";
+
+type MaybeAsync<T> = T | Promise<T>;
+
+export interface TaskContext<Input> {
+  input: Input;
+  /** Aborts at the deadline and on cancellation. */
+  signal: AbortSignal;
+}
+
+/** A problem that a check found. Its code defaults to `check`, and its path to the whole value. */
+export type Finding = string | (Partial<Issue> & { message: string });
+
+export type CheckResult =
+  | Finding
+  | Finding[]
+  | { errors: Finding[]; grounding: Grounding }
+  | undefined
+  | void;
+
+/** Runs after the schema has passed. What it returns earns a repair; a throw fails the run. */
+export type Check<Input, Value> = (
+  value: Value,
+  context: TaskContext<Input>,
+) => MaybeAsync<CheckResult>;
+
+/** The text to show the model, why the action would not be done, or a policy stop. */
+export type ActionResult = string | { refused: string } | { forbidden: Violation };
+
+/** A read-only tool that the model may use between a rejected answer and its revision. */
+export interface EvidenceAction<Input = unknown> {
+  name: string;
+  description: string;
+  /** A JSON Schema of an object. Default: no arguments. */
+  parameters?: JsonSchema;
+  /** It is offered when the first error has one of these codes. */
+  offeredFor: string[];
+  run(args: Record<string, unknown>, context: TaskContext<Input>): MaybeAsync<ActionResult>;
+}
+
+export const REPAIR_STRATEGIES = ["auto", "regenerate", "patch", "resample", "bare"] as const;
+export type RepairStrategy = (typeof REPAIR_STRATEGIES)[number];
+
+export interface TaskDefinition<Input = unknown, Value = unknown> extends Sampling {
+  name: string;
+  model: ModelSpec | AiSdkModel | ModelFunction;
+  /** A template with `{{input}}` or `{{input.field}}`, or a function of the input. */
+  prompt?: string | ((input: Input) => MaybeAsync<string>);
+  system?: string | ((input: Input) => MaybeAsync<string>);
+  /** Turns that go before the prompt, or stand in for it. Their contents are templates. */
+  messages?: Message[] | ((input: Input) => MaybeAsync<Message[]>);
+  /** A JSON Schema, or a zod or other Standard Schema. */
+  schema?: AnySchema<Value>;
+  /** Instead of `schema`: the field in which each input carries its own JSON Schema. */
+  schemaFrom?: string;
+  /** What the model is shown, if the Standard Schema's library cannot write JSON Schema. */
+  jsonSchema?: JsonSchema;
+  /** What must never be accepted or sent. A violation stops the run at once. */
+  policy?: PolicyRule[] | PolicyFunction<Input>;
+  checks?: Check<Input, Value>[];
+  evidence?: EvidenceAction<Input>[];
+  /** The name of a tool whose arguments are the answer. Default: the answer is the reply's text. */
+  answerTool?: string;
+  limits?: SomeLimits;
+  scheduler?: SchedulerDefinition<Value>;
+  /** Default `auto`: a patch for a long reply with few errors, else the whole value again. */
+  repair?: RepairStrategy;
+  /** Ask the provider to hold the reply to the schema. Default true. */
+  structuredOutput?: boolean;
+  /** Default: the provider's, or 4096 under a token limit. */
+  maxOutputTokens?: number;
+  /** Passed to an AI SDK provider as they are. */
+  providerOptions?: ProviderOptions;
+}

@@ -1,0 +1,89 @@
+import { messageOf, UsageError } from "../contract/errors.ts";
+import { type Limits, withDefaults } from "../contract/limits.ts";
+import { parseOrExplain } from "../contract/parse.ts";
+import { fromAiSdk } from "../models/ai-sdk.ts";
+import type { Message, ModelFunction } from "../models/model.ts";
+import { apiKeyOf, type ModelSpec, providerModel } from "../models/providers.ts";
+import { toScheduler } from "../schedulers/definition.ts";
+import type { Scheduler } from "../schedulers/scheduler.ts";
+import { type Policy, toPolicy } from "../validation/policy.ts";
+import type { Schema } from "../validation/schema.ts";
+import { definitionSchema, specsSchema } from "./definition-schema.ts";
+import type { TaskDefinition } from "./definition.ts";
+import { toPrompt } from "./prompt.ts";
+import { toSchemaSource } from "./schema-source.ts";
+
+/** A checked definition with its parts made ready. It lives on the worker. */
+export interface Task<Input = unknown, Value = unknown> {
+  readonly name: string;
+  readonly limits: Limits;
+  /** Spread it into `defineTask` to derive another task. */
+  readonly definition: TaskDefinition<Input, Value>;
+  readonly policy: Policy;
+  readonly scheduler?: Scheduler;
+  readonly offersJobTool: boolean;
+  /** Rejects with a `UsageError` if the model's key is not set. */
+  loadModel(): Promise<ModelFunction>;
+  /** Both throw a `UsageError` if the input lacks what they need. */
+  promptFor(input: unknown): Promise<Message[]>;
+  schemaFor(input: unknown): Schema;
+}
+
+/** A task of any input and value. */
+// oxlint-disable-next-line no-explicit-any
+export type AnyTask = Task<any, any>;
+
+export function defineTask<Value = unknown, Input = unknown>(
+  definition: TaskDefinition<Input, Value>,
+): Task<Input, Value> {
+  return buildTask(definition, `task ${definition?.name ?? ""}`.trim());
+}
+
+/** `source` opens each error message. */
+export function buildTask<Input, Value>(
+  given: TaskDefinition<Input, Value>,
+  source: string,
+): Task<Input, Value> {
+  const limits = withDefaults(parseOrExplain(definitionSchema, given, source).limits);
+  const definition = given as TaskDefinition;
+  const field = <T>(name: string, build: () => T): T => {
+    try {
+      return build();
+    } catch (error) {
+      throw new UsageError(`${source}: ${name}: ${messageOf(error)}`);
+    }
+  };
+  const { model, scheduler } = definition;
+  const ownScheduler = typeof scheduler !== "object" || "send" in scheduler;
+  const specs = {
+    model: isModelSpec(model) ? model : undefined,
+    scheduler: ownScheduler ? undefined : scheduler,
+  };
+  parseOrExplain(specsSchema, specs, source);
+  let loaded: ModelFunction | undefined;
+  return {
+    name: definition.name,
+    limits,
+    definition: given,
+    schemaFor: field("schema", () => toSchemaSource(definition)),
+    promptFor: field("prompt", () => toPrompt(definition)),
+    policy: field("policy", () => toPolicy(definition.policy)),
+    scheduler: scheduler && field("scheduler", () => toScheduler(scheduler)),
+    offersJobTool: typeof scheduler === "object" && scheduler.offerTool === true,
+    loadModel: async () => (loaded ??= await toModel(definition)),
+  };
+}
+
+export function isModelSpec(model: TaskDefinition["model"]): model is ModelSpec {
+  return typeof model !== "function" && !("doGenerate" in model);
+}
+
+/** Throws if the model's key is not in the environment. */
+export function checkKey({ definition: { model } }: AnyTask): string | undefined {
+  return isModelSpec(model) ? apiKeyOf(model) : undefined;
+}
+
+async function toModel({ model, providerOptions }: TaskDefinition): Promise<ModelFunction> {
+  if (typeof model === "function") return model;
+  return fromAiSdk(isModelSpec(model) ? await providerModel(model) : model, providerOptions);
+}
