@@ -1,0 +1,132 @@
+import { randomUUID } from "node:crypto";
+import type { Client as TemporalClient } from "@temporalio/client";
+import type { BatchItem, BatchOptions, BatchRun } from "./batch/driver.ts";
+import { UsageError } from "./contract/errors.ts";
+import { DEFAULT_TASK_QUEUE, LOOP_WORKFLOW } from "./contract/names.ts";
+import type { Outcome } from "./contract/outcome.ts";
+import { parseRequest, type RunRequest } from "./contract/request.ts";
+import { type AnyTask, checkKey, type Task } from "./task/task.ts";
+import type { RunHandle } from "./temporal/run-handle.ts";
+import { openSession, type SessionOptions } from "./temporal/session.ts";
+
+export interface ClientOptions extends SessionOptions {
+  /** Serve these tasks in this process. Without them, runs go to workers that are already running. */
+  tasks?: readonly AnyTask[];
+  /** The queue of those workers. Default `mendloop`. */
+  taskQueue?: string;
+}
+
+export interface RunOptions<Input = unknown> extends Omit<RunRequest, "task" | "input"> {
+  input?: Input;
+  /** Starting an id again joins its run, or gives its recorded outcome. Default: a new id. */
+  id?: string;
+}
+
+/** What code that starts runs should depend on. `mendloop/testing` has an offline one. */
+export interface Runner {
+  /** Gives all four statuses as values. It throws only if the run could not be started or followed. */
+  run<Input, Value>(
+    task: Task<Input, Value> | string,
+    options?: RunOptions<Input>,
+  ): Promise<Outcome<Value>>;
+  start<Input, Value>(
+    task: Task<Input, Value> | string,
+    options?: RunOptions<Input>,
+  ): Promise<RunHandle<Value>>;
+}
+
+export interface Client extends Runner {
+  /** One loop per item, streaming the results in the order they finish. */
+  batch<Input, Value>(
+    task: Task<Input, Value> | string,
+    items: Iterable<BatchItem<Input>> | AsyncIterable<BatchItem<Input>>,
+    options?: BatchOptions,
+  ): BatchRun<Value>;
+  /** A run that was started earlier. */
+  handle<Value = unknown>(id: string): RunHandle<Value>;
+  readonly temporal: TemporalClient;
+  /** Where its runs go. */
+  readonly taskQueue: string;
+  /** Temporal UI, on the embedded server. */
+  readonly uiUrl?: string;
+  close(): Promise<void>;
+}
+
+/** Short, so that a task lost with its worker soon goes to another. */
+const WORKFLOW_TASK_TIMEOUT = "3s";
+
+export async function createClient({
+  tasks,
+  taskQueue,
+  ...options
+}: ClientOptions = {}): Promise<Client> {
+  if (tasks && taskQueue)
+    throw new UsageError("give tasks to serve here, or the taskQueue of running workers, not both");
+  tasks?.forEach(checkKey);
+  const session = await openSession(options);
+  const { client } = session;
+  const [{ OwnWorkers }, { runHandle }, { checkSameRequest }, { BatchRun }] = await Promise.all([
+    import("./temporal/own-workers.ts"),
+    import("./temporal/run-handle.ts"),
+    import("./temporal/join.ts"),
+    import("./batch/driver.ts"),
+  ]);
+  const own = tasks && new OwnWorkers(session, tasks);
+  const queue = own?.taskQueue ?? taskQueue ?? DEFAULT_TASK_QUEUE;
+  const close = async () => {
+    await own?.stop();
+    await session.close();
+  };
+  try {
+    await Promise.all([own?.serve(), session.settled]);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+
+  const start: Runner["start"] = async (task, { id, ...rest } = {}) => {
+    const request = parseRequest({ task: nameOf(task), ...rest });
+    const workflowId = id === undefined ? `${request.task}-${randomUUID()}` : checkedId(id);
+    try {
+      await client.workflow.start(LOOP_WORKFLOW, {
+        args: [request],
+        workflowId,
+        taskQueue: queue,
+        workflowIdReusePolicy: "REJECT_DUPLICATE",
+        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+        requestEagerStart: own !== undefined,
+      });
+    } catch (error) {
+      if ((error as Error).name !== "WorkflowExecutionAlreadyStartedError") throw error;
+      const theirQueue = await checkSameRequest(client, workflowId, request);
+      own?.checkSameTasks(theirQueue, workflowId);
+      const { status } = await client.workflow.getHandle(workflowId).describe();
+      if (status.name === "RUNNING") await own?.adopt(theirQueue);
+    }
+    const known = typeof task === "string" ? tasks?.find(({ name }) => name === task) : task;
+    const deadline = Math.min(
+      known?.limits.deadline ?? Infinity,
+      request.limits?.deadline ?? Infinity,
+    );
+    return runHandle(client, workflowId, Number.isFinite(deadline) ? deadline : undefined);
+  };
+
+  return {
+    start,
+    run: async (task, runOptions) => (await start(task, runOptions)).result(),
+    batch: (task, items, batchOptions = {}) =>
+      new BatchRun({ client, taskQueue: queue, own }, nameOf(task), items, batchOptions),
+    handle: (id) => runHandle(client, id),
+    temporal: client,
+    taskQueue: queue,
+    uiUrl: session.uiUrl,
+    close,
+  };
+}
+
+const nameOf = (task: AnyTask | string) => (typeof task === "string" ? task : task.name);
+
+function checkedId(id: string): string {
+  if (id.trim() !== "" && Buffer.byteLength(id) <= 900) return id;
+  throw new UsageError("id: use from 1 to 900 bytes of text");
+}

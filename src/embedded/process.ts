@@ -1,0 +1,89 @@
+// Starting one dev server, and telling whether it still runs.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
+import { type AddressInfo, connect, createServer } from "node:net";
+import { join } from "node:path";
+
+export const LOOPBACK = "127.0.0.1";
+
+/** How soon the server's parts learn of a change to the namespace. */
+export const NAMESPACE_REFRESH_MS = 200;
+
+const TUNING = {
+  "system.enableActivityEagerExecution": true,
+  "history.transferProcessorMaxPollRPS": 1000,
+  "history.timerProcessorMaxPollRPS": 1000,
+  // By default no timer fires sooner than a second after it is set.
+  "history.timerProcessorMaxTimeShift": "10ms",
+  "system.namespaceCacheRefreshInterval": `${NAMESPACE_REFRESH_MS}ms`,
+};
+
+export interface Ports {
+  port: number;
+  uiPort: number;
+}
+
+/** Returns the pid. The server has its own process group, so it outlives any one command. */
+export async function spawnServer(
+  binary: string,
+  home: string,
+  { port, uiPort }: Ports,
+): Promise<number> {
+  const database = join(home, "temporal.db");
+  
+  const log = openSync(join(home, "server.log"), "w", 0o600);
+  const args = [
+    ["server", "start-dev", "--log-level=error", `--db-filename=${database}`],
+    [`--ip=${LOOPBACK}`, `--port=${port}`, `--ui-port=${uiPort}`],
+    ["--sqlite-pragma=journal_mode=WAL", "--sqlite-pragma=synchronous=NORMAL"],
+    Object.entries(TUNING).map(
+      ([name, value]) => `--dynamic-config-value=${name}=${JSON.stringify(value)}`,
+    ),
+  ].flat();
+  // It needs none of the user's keys.
+  const env = { PATH: process.env.PATH, HOME: process.env.HOME };
+  // The server must create its database itself, so a umask is what keeps that private.
+  const server = spawn("/bin/sh", ["-c", 'umask 077; exec "$@"', "sh", binary, ...args], {
+    detached: true,
+    stdio: ["ignore", log, log],
+    env,
+    cwd: home,
+  });
+  closeSync(log);
+  server.unref();
+  await once(server, "spawn");
+  return server.pid!;
+}
+
+export function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+export async function isListening(port: number): Promise<boolean> {
+  const socket = connect(port, LOOPBACK);
+  return once(socket, "connect")
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => socket.destroy());
+}
+
+/** `wanted` if nothing has it, else any free port. */
+export async function freePort(wanted = 0): Promise<number> {
+  const probe = createServer().listen(wanted, LOOPBACK);
+  try {
+    await once(probe, "listening");
+  } catch (error) {
+    if (wanted === 0) throw error;
+    return freePort();
+  }
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  return port;
+}

@@ -1,0 +1,137 @@
+// One dev server per home, shared by every command that uses the home. Each holds a lease, any of
+// them restarts a server that dies, and the last to leave stops it.
+import { randomUUID } from "node:crypto";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { temporalBinary } from "./binary.ts";
+import { withLock } from "./lock.ts";
+import { freePort, isAlive, isListening, LOOPBACK, type Ports, spawnServer } from "./process.ts";
+
+const START_MS = 30_000;
+const WATCH_MS = 500;
+
+interface State extends Ports {
+  pid: number;
+  /** When it was spawned, until it is seen to listen. */
+  startingAt?: number;
+  stopped?: boolean;
+}
+
+export interface EmbeddedServer {
+  address: string;
+  uiUrl: string;
+  release(): Promise<void>;
+}
+
+export async function leaseServer(home: string): Promise<EmbeddedServer> {
+  const leases = join(home, "leases");
+  mkdirSync(leases, { recursive: true, mode: 0o700 });
+  const ignore = join(home, ".gitignore");
+  if (!existsSync(ignore) && readdirSync(home).length === 1) writeFileSync(ignore, "*\n");
+  const lease = join(leases, `${process.pid}.${randomUUID()}`);
+  const locked = <T>(work: () => Promise<T>) => withLock(join(home, "server"), 20 * START_MS, work);
+
+  const { port, uiPort } = await locked(async () => {
+    const state = await ensureRunning(home);
+    writeFileSync(lease, "");
+    return state;
+  });
+
+  // A process that exits without releasing has no time for the lock. If it stops the server under
+  // a command that is just arriving, that command's watch starts it again.
+  const abandon = () => {
+    rmSync(lease, { force: true });
+    const state = existsSync(leases) && !anyHeld(leases) ? readState(home) : undefined;
+    if (state && !state.stopped && isAlive(state.pid)) kill(home, state);
+  };
+  process.once("exit", abandon);
+
+  const watching = new AbortController();
+  const watch = (async () => {
+    while (
+      await sleep(WATCH_MS, true, { signal: watching.signal, ref: false }).catch(() => false)
+    ) {
+      if (!(await isListening(port))) await locked(() => ensureRunning(home)).catch(() => {});
+    }
+  })();
+
+  return {
+    address: `${LOOPBACK}:${port}`,
+    uiUrl: `http://${LOOPBACK}:${uiPort}`,
+    async release() {
+      process.off("exit", abandon);
+      watching.abort();
+      await watch;
+      await locked(async () => {
+        rmSync(lease, { force: true });
+        if (!anyHeld(leases)) await stop(home);
+      });
+    },
+  };
+}
+
+function anyHeld(leases: string): boolean {
+  const abandoned = readdirSync(leases).filter((name) => !isAlive(Number.parseInt(name)));
+  for (const name of abandoned) rmSync(join(leases, name), { force: true });
+  return readdirSync(leases).length > 0;
+}
+
+/** A second server would open the same database without complaint, so this runs under the lock. */
+async function ensureRunning(home: string): Promise<State> {
+  const last = readState(home);
+  if (last && (await isRunning(last))) return last;
+  const binary = await temporalBinary();
+  // Keeping the ports keeps links to the UI, and the connections of other commands, working.
+  const ports = { port: await freePort(last?.port), uiPort: await freePort(last?.uiPort) };
+  const state = { ...ports, pid: await spawnServer(binary, home, ports) };
+  writeState(home, { ...state, startingAt: Date.now() });
+  if (!(await isRunning({ ...state, startingAt: Date.now() }))) {
+    const said = readFileSync(join(home, "server.log"), "utf8").trim().split("\n").at(-1);
+    throw new Error(`The embedded Temporal server did not start: ${said}`);
+  }
+  writeState(home, state);
+  return state;
+}
+
+/** A pid alone may be a zombie's or, after a reboot, a stranger's. */
+async function isRunning({ pid, port, startingAt = 0, stopped }: State): Promise<boolean> {
+  while (!stopped && isAlive(pid)) {
+    if (await isListening(port)) return true;
+    if (Date.now() > startingAt + START_MS) break;
+    await sleep(10);
+  }
+  return false;
+}
+
+async function stop(home: string): Promise<void> {
+  const state = readState(home);
+  if (!state || !(await isRunning(state))) return;
+  kill(home, state);
+  while (await isListening(state.port)) await sleep(2);
+}
+
+/** A graceful stop takes a second and saves nothing: every acknowledged write is already on disk. */
+function kill(home: string, state: State): void {
+  process.kill(state.pid, "SIGKILL");
+  writeState(home, { ...state, stopped: true });
+}
+
+function readState(home: string): State | undefined {
+  const path = join(home, "server.json");
+  return existsSync(path) ? (JSON.parse(readFileSync(path, "utf8")) as State) : undefined;
+}
+
+function writeState(home: string, state: State): void {
+  const path = join(home, "server.json");
+  writeFileSync(`${path}.new`, JSON.stringify(state), { mode: 0o600 });
+  renameSync(`${path}.new`, path);
+}

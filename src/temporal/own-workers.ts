@@ -1,0 +1,53 @@
+import { hash, randomBytes } from "node:crypto";
+import { UsageError } from "../contract/errors.ts";
+import { fingerprintOf } from "../task/fingerprint.ts";
+import type { AnyTask } from "../task/task.ts";
+import { type Serving, serveTasks } from "./serving.ts";
+import type { Session } from "./session.ts";
+
+const PRIVATE_QUEUE = /^mendloop-([\da-f]{16})-[\da-f]{8}$/;
+
+/**
+ * The workers of a client that serves its own tasks. Its queue is named after their definitions
+ * and is its alone, so two programs never serve each other's runs by chance.
+ */
+export class OwnWorkers {
+  readonly taskQueue: string;
+  private readonly fingerprint: string;
+  private readonly serving = new Map<string, Promise<Serving>>();
+  private readonly session: Session;
+  private readonly tasks: readonly AnyTask[];
+
+  constructor(session: Session, tasks: readonly AnyTask[]) {
+    this.session = session;
+    this.tasks = tasks;
+    this.fingerprint = hash("sha256", tasks.map(fingerprintOf).toSorted().join()).slice(0, 16);
+    this.taskQueue = `mendloop-${this.fingerprint}-${randomBytes(4).toString("hex")}`;
+  }
+
+  async serve(taskQueue = this.taskQueue): Promise<void> {
+    if (!this.serving.has(taskQueue))
+      this.serving.set(taskQueue, serveTasks(this.session, this.tasks, taskQueue));
+    await this.serving.get(taskQueue);
+  }
+
+  /** Throws if an id's run was started by a client whose tasks were defined differently. */
+  checkSameTasks(taskQueue: string, id: string): void {
+    const theirs = PRIVATE_QUEUE.exec(taskQueue)?.[1];
+    if (theirs === undefined || theirs === this.fingerprint) return;
+    throw new UsageError(
+      `the id "${id}" already belongs to a run of a different task definition; use a new id`,
+    );
+  }
+
+  /** Serves the queue of an earlier client with the same tasks, which may have been killed. */
+  async adopt(taskQueue: string): Promise<void> {
+    if (PRIVATE_QUEUE.exec(taskQueue)?.[1] === this.fingerprint) await this.serve(taskQueue);
+  }
+
+  async stop(): Promise<void> {
+    await Promise.allSettled(
+      [...this.serving.values()].map(async (serving) => (await serving).stop()),
+    );
+  }
+}

@@ -1,0 +1,79 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Worker, type WorkerOptions } from "@temporalio/worker";
+import { createActivities } from "../activities/index.ts";
+import type { AnyTask } from "../task/task.ts";
+import { workflowBundle } from "./bundle.ts";
+import { searchability } from "./search-attributes.ts";
+import type { Session } from "./session.ts";
+
+/** With the sticky timeout, this puts a killed worker's calls on another within five seconds. */
+const HEARTBEAT_TIMEOUT_MS = 3000;
+
+const TUNING = {
+  stickyQueueScheduleToStartTimeout: "1s",
+  maxHeartbeatThrottleInterval: "500ms",
+  // A call in flight ends by its own deadline.
+  shutdownGraceTime: "24d",
+  // A call is mostly waiting, and one that queues for a slot spends its deadline.
+  maxConcurrentActivityTaskExecutions: 1000,
+} satisfies Partial<WorkerOptions>;
+
+export interface Serving {
+  /** Settles when the worker has stopped, and rejects if it broke. */
+  done: Promise<void>;
+  /** Takes no new calls, and finishes those in flight. */
+  stop(): Promise<void>;
+}
+
+/** Starts a worker for tasks. Whatever could be slow happens before it takes its first run. */
+export async function serveTasks(
+  session: Session,
+  tasks: readonly AnyTask[],
+  taskQueue: string,
+): Promise<Serving> {
+  const { connection, namespace, dataConverter, client } = session;
+  const searchable = searchability(() => client);
+  const activities = createActivities(tasks, { heartbeatMs: HEARTBEAT_TIMEOUT_MS, searchable });
+  const bundle = await workflowBundle("worker-entry", dataConverter?.payloadConverterPath);
+  const options = {
+    ...TUNING,
+    connection,
+    namespace,
+    dataConverter,
+    taskQueue,
+    workflowBundle: bundle,
+  };
+  const creating = Worker.create({ ...options, activities });
+  const warming = Promise.all([
+    searchable(),
+    session.settled,
+    ...tasks.map((task) => task.loadModel()),
+  ]);
+  warming.catch(() => {});
+  const worker = await creating;
+  const done = warming.then(
+    () => worker.run(),
+    async (error: unknown) => worker.runUntil(Promise.reject(error)),
+  );
+  done.catch(() => {});
+  await warming.catch(() => done);
+
+  return {
+    done,
+    async stop() {
+      if (worker.getState() !== "RUNNING") return done;
+      const busy = worker.getStatus().numInFlightNonLocalActivities > 0;
+      // A stopping worker takes no workflow tasks, so a second one records the last results in time.
+      const scribe = busy
+        ? await Worker.create({
+            ...options,
+            buildId: "draining",
+            activities: { mendloopPin: activities.mendloopPin },
+            enableNonLocalActivities: false,
+          })
+        : undefined;
+      worker.shutdown();
+      await (scribe ? scribe.runUntil(done.then(() => sleep(1500))) : done);
+    },
+  };
+}

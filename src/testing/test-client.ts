@@ -1,0 +1,89 @@
+import { dispatch } from "../activities/dispatch.ts";
+import { gather } from "../activities/gather.ts";
+import { pinTask } from "../activities/pin.ts";
+import { propose } from "../activities/propose.ts";
+import { type Registry, toRegistry } from "../activities/registry.ts";
+import { serve } from "../activities/serve.ts";
+import type { Runner } from "../client.ts";
+import { UsageError } from "../contract/errors.ts";
+import { canonical } from "../contract/json.ts";
+import type { Outcome } from "../contract/outcome.ts";
+import { parseRequest, type RunRequest } from "../contract/request.ts";
+import type { TaskDefinition } from "../task/definition.ts";
+import { type AnyTask, defineTask } from "../task/task.ts";
+import type { RunHandle } from "../temporal/run-handle.ts";
+import { runLoop } from "../workflows/loop.ts";
+import { outcomeUnbegun } from "../workflows/outcome.ts";
+import type { Ports } from "../workflows/ports.ts";
+import { Run } from "../workflows/run.ts";
+import { Stop } from "../workflows/stop.ts";
+import { FakeClock } from "./fake-clock.ts";
+
+export interface TestClientOptions extends Partial<Pick<TaskDefinition, "model" | "scheduler">> {
+  /** Tasks that callers start by name. */
+  tasks?: readonly AnyTask[];
+}
+
+/**
+ * A client that needs no server: it runs the real loop and the real validation on a fake clock.
+ * `model` and `scheduler` stand in for those of every task.
+ */
+export function createTestClient({ tasks = [], model, scheduler }: TestClientOptions = {}): Runner {
+  const runs = new Map<string, { request: string; handle: RunHandle }>();
+
+  const withStandIns = ({ definition, offersJobTool, scheduler: real }: AnyTask) =>
+    defineTask({
+      ...definition,
+      model: model ?? definition.model,
+      scheduler:
+        typeof scheduler === "function"
+          ? { send: scheduler, offerTool: offersJobTool, deduplicates: real?.deduplicates }
+          : (scheduler ?? definition.scheduler),
+    });
+
+  const start: Runner["start"] = async (task, { id = `test-${runs.size + 1}`, ...rest } = {}) => {
+    const request = parseRequest({ task: typeof task === "string" ? task : task.name, ...rest });
+    const earlier = runs.get(id);
+    if (earlier && earlier.request !== canonical(request)) {
+      throw new UsageError(`the id "${id}" already belongs to a different request; use a new id`);
+    }
+    const registry = toRegistry((typeof task === "string" ? tasks : [task]).map(withStandIns));
+    const handle = earlier?.handle ?? startOffline(registry, id, overTheWire(request));
+    runs.set(id, { request: canonical(request), handle });
+    return handle as RunHandle<never>;
+  };
+  return { start, run: async (task, options) => (await start(task, options)).result() };
+}
+
+function startOffline(tasks: Registry, operation: string, request: RunRequest): RunHandle {
+  const clock = new FakeClock();
+  const ports: Ports = {
+    clock,
+    propose: (call) => serve(tasks, propose, overTheWire(call), clock).then(overTheWire),
+    gather: (call) => serve(tasks, gather, call, clock),
+    dispatch: (call) => serve(tasks, dispatch, overTheWire(call), clock),
+  };
+  let run: Run | undefined;
+  const outcome = pinTask(tasks, request).then((pinned): Outcome | Promise<Outcome> => {
+    if (pinned.kind === "fault")
+      return outcomeUnbegun(operation, request, new Stop("task_error", pinned.message));
+    const begun = (run = new Run({ operation, request, pinned, ports, startedAt: 0 }));
+    return clock.run(begun.deadlineAt, () => runLoop(begun));
+  });
+  return {
+    id: operation,
+    result: () => outcome.then(overTheWire),
+    progress: async () =>
+      run && {
+        ...run.progress(),
+        deadlineAt: run.deadlineAt,
+        timeLeftMs: Math.max(run.timeLeft, 0),
+      },
+    cancel: async () => clock.cancel(),
+  };
+}
+
+/** Temporal carries everything as JSON, and a test should see what production would. */
+function overTheWire<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value)) as T;
+}
