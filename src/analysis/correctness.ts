@@ -1,0 +1,46 @@
+import { canonical, isObject } from "../contract/json.ts";
+import { looseMember } from "../task/prompt.ts";
+
+/**
+ * Whether a value is the answer that its item expects, or `undefined` if the item expects none. An
+ * item gives either `expected`, the value or some of its fields, or `answers`, each field's
+ * acceptable values, where `""` means that the field may be left out.
+ */
+export function isCorrect(item: unknown, value: unknown): boolean | undefined {
+  const expected = looseMember(item, "expected");
+  if (expected !== undefined && expected !== "") return matches(fromCell(expected), value);
+  const answers = fromCell(looseMember(item, "answers"));
+  return isObject(answers) ? acceptable(answers, value) : undefined;
+}
+
+/** A CSV cell holds its object as text. */
+function fromCell(cell: unknown): unknown {
+  try {
+    return typeof cell === "string" && /^\s*[[{]/.test(cell) ? JSON.parse(cell) : cell;
+  } catch {
+    return cell;
+  }
+}
+
+function matches(expected: unknown, value: unknown): boolean {
+  if (!isObject(expected) || !isObject(value)) return canonical(expected) === canonical(value);
+  return Object.entries(expected).every(([key, part]) => matches(part, value[key]));
+}
+
+function acceptable(answers: Record<string, unknown>, value: unknown): boolean {
+  if (!isObject(value) || Object.keys(value).some((key) => !Object.hasOwn(answers, key)))
+    return false;
+  return Object.entries(answers).every(([key, choices]) =>
+    (Array.isArray(choices) ? choices : [choices]).some((choice) =>
+      key in value ? isChoice(choice, value[key]) : choice === "",
+    ),
+  );
+}
+
+function isChoice(choice: unknown, value: unknown): boolean {
+  if (isObject(choice)) return acceptable(choice, value);
+  if (!Array.isArray(choice) || !Array.isArray(value)) return choice === value;
+  return (
+    choice.length === value.length && choice.every((part, index) => isChoice(part, value[index]))
+  );
+}

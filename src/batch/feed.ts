@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ItemId, SegmentItem } from "../contract/batch.ts";
+import { UsageError } from "../contract/errors.ts";
+import { jsonBytes, takeBytes } from "../contract/json.ts";
+import { parseRequest, type RunRequest } from "../contract/request.ts";
+import { MAX_BYTES } from "../contract/sizes.ts";
+import { quote } from "../contract/text.ts";
+
+export interface BatchItem<Input = unknown> extends Pick<RunRequest, "draft" | "draftOrigin"> {
+  /** Default: its number, from 1. */
+  id?: ItemId;
+  input?: Input;
+  /** Default: the batch's task. */
+  task?: string;
+}
+
+const ITEMS_PER_SEGMENT = 1000;
+/** How long a slow source may keep free slots waiting for a fuller segment. */
+const PATIENCE_MS = 100;
+
+/** Checks items as they stream in, and hands them out a segment at a time. */
+export class Feed {
+  /** What the source threw. The items before it still run. */
+  error?: unknown;
+  private buffer: SegmentItem[] = [];
+  private bytes = 0;
+  private ended = false;
+  private filling?: Promise<void>;
+  private readonly items: AsyncIterator<SegmentItem>;
+
+  constructor(items: AsyncIterator<SegmentItem>) {
+    this.items = items;
+  }
+
+  get exhausted(): boolean {
+    return this.ended && this.buffer.length === 0;
+  }
+
+  putBack(items: SegmentItem[]): void {
+    this.buffer = [...items, ...this.buffer];
+    this.bytes += jsonBytes(items);
+  }
+
+  /** The items for one of `shares` segments that are about to start together. */
+  async take(shares: number): Promise<SegmentItem[]> {
+    await Promise.race([
+      this.readAhead(shares),
+      sleep(PATIENCE_MS, undefined, { ref: this.buffer.length === 0 }),
+    ]);
+    const count = Math.min(ITEMS_PER_SEGMENT, Math.ceil(this.buffer.length / shares));
+    const taken = this.buffer.splice(0, takeBytes(this.buffer.slice(0, count), MAX_BYTES).length);
+    this.bytes = this.buffer.length === 0 ? 0 : this.bytes - jsonBytes(taken);
+    void this.readAhead(1);
+    return taken;
+  }
+
+  private readAhead(segments: number): Promise<void> {
+    return (this.filling ??= this.fill(segments).finally(() => (this.filling = undefined)));
+  }
+
+  private async fill(segments: number): Promise<void> {
+    try {
+      while (
+        !this.ended &&
+        this.buffer.length < segments * ITEMS_PER_SEGMENT &&
+        this.bytes < segments * MAX_BYTES
+      ) {
+        const next = await this.items.next();
+        if (next.done) this.ended = true;
+        else this.bytes += jsonBytes(this.buffer[this.buffer.push(next.value) - 1]) + 1;
+      }
+    } catch (error) {
+      this.error = error;
+      this.ended = true;
+    }
+  }
+}
+
+/** Gives each item its id and task, and refuses a repeated id or an oversized input. */
+export async function* checkedItems(
+  task: string,
+  source: Iterable<BatchItem> | AsyncIterable<BatchItem>,
+): AsyncGenerator<SegmentItem> {
+  const seen = new Set<string>();
+  for await (const { id = seen.size + 1, ...rest } of source) {
+    if (seen.size === seen.add(String(id)).size)
+      throw new UsageError(`the item id ${quote(id)} is used twice`);
+    const request = { ...rest, task: rest.task ?? task };
+    parseRequest(request, `item ${quote(id)}`);
+    yield { item: id, ...request };
+  }
+}

@@ -1,0 +1,167 @@
+import { randomBytes } from "node:crypto";
+import {
+  closeSync,
+  existsSync,
+  openSync,
+  readSync,
+  renameSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
+import type { ItemResult } from "../contract/batch.ts";
+import { codeOf, messageOf, UsageError } from "../contract/errors.ts";
+import { mayHaveDispatched } from "../contract/status.ts";
+import { itemTokens } from "../contract/tokens.ts";
+import { takeLock } from "../embedded/lock.ts";
+import { type Manifest, readManifest, readResults, writeManifest } from "../files/results.ts";
+
+export type Identity = Pick<Manifest, "total" | "task" | "items"> & { name: string; id?: string };
+
+/** A failed item that may have sent a job is never run again, as the job might run twice. */
+const canRetry = (result: ItemResult) => result.status === "failed" && !mayHaveDispatched(result);
+
+/** The file at `--out`, which only its own batch may add to. */
+export class ResultsFile {
+  readonly items = new Set<string>();
+  readonly counts: Record<ItemResult["status"], number> = {
+    accepted_draft: 0,
+    dispatched: 0,
+    repair_exhausted: 0,
+    failed: 0,
+  };
+  tokens = 0;
+  retriable = 0;
+  private readonly path: string;
+  private readonly unlock: () => Promise<void>;
+  private manifest: Manifest;
+  private descriptor?: number;
+
+  private constructor(path: string, manifest: Manifest, unlock: () => Promise<void>) {
+    this.path = path;
+    this.manifest = manifest;
+    this.unlock = unlock;
+  }
+
+  static async open(path: string, identity: Identity): Promise<ResultsFile> {
+    const unlock = await takeLock(path, 5000).catch((error: unknown) => {
+      throw new UsageError(
+        `${path}: ${codeOf(error) === "ELOCKED" ? "another batch is writing to it" : messageOf(error)}`,
+      );
+    });
+    try {
+      const file = new ResultsFile(path, manifestFor(path, identity), unlock);
+      await file.load();
+      return file;
+    } catch (error) {
+      await unlock();
+      throw error;
+    }
+  }
+
+  get total(): number {
+    return this.manifest.total;
+  }
+
+  get batchId(): string {
+    const { id, round } = this.manifest;
+    return round === 1 ? id : `${id}.retry${round - 1}`;
+  }
+
+  add(result: ItemResult): void {
+    writeFileSync(this.descriptor!, `${JSON.stringify(result)}\n`);
+    this.count(result);
+  }
+
+  /** Removes the failed results, so that a new round runs their items again. */
+  async dropFailed(): Promise<void> {
+    const next = openSync(`${this.path}.new`, "w", statSync(this.path).mode);
+    let { tokensReplaced } = this.manifest;
+    for await (const result of readResults({ path: this.path, name: this.path })) {
+      if (canRetry(result)) tokensReplaced += itemTokens(result);
+      else writeFileSync(next, `${JSON.stringify(result)}\n`);
+    }
+    closeSync(next);
+    this.manifest = { ...this.manifest, round: this.manifest.round + 1, tokensReplaced };
+    writeManifest(this.path, this.manifest);
+    renameSync(`${this.path}.new`, this.path);
+    closeSync(this.descriptor!);
+    await this.load();
+  }
+
+  async close(): Promise<void> {
+    closeSync(this.descriptor!);
+    await this.unlock().catch(() => {});
+  }
+
+  private async load(): Promise<void> {
+    this.items.clear();
+    for (const status of Object.keys(this.counts)) this.counts[status as ItemResult["status"]] = 0;
+    this.tokens = this.manifest.tokensReplaced;
+    this.retriable = 0;
+    if (existsSync(this.path)) {
+      for await (const result of readResults({ path: this.path, name: this.path }, true)) {
+        if (!result.operation?.startsWith(`${this.manifest.id}.`)) throw unrelated(this.path);
+        this.count(result);
+      }
+      mendLastLine(this.path);
+    }
+    writeManifest(this.path, this.manifest);
+    this.descriptor = openSync(this.path, "a");
+  }
+
+  private count(result: ItemResult): void {
+    this.items.add(String(result.item));
+    this.counts[result.status] += 1;
+    this.tokens += itemTokens(result);
+    if (canRetry(result)) this.retriable += 1;
+  }
+}
+
+const unrelated = (path: string) =>
+  new UsageError(`${path}: the file exists and is not this batch's results; choose another --out`);
+
+function manifestFor(path: string, { name, id, ...identity }: Identity): Manifest {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (stats && !stats.isFile())
+    throw new UsageError(`${path}: this is not a regular file; choose another --out`);
+  const earlier = stats && readManifest(path);
+  const changed = (["task", "items"] as const).find((part) => earlier?.[part] !== identity[part]);
+  const otherId = id !== undefined && earlier?.id !== id;
+  if (earlier && !changed && !otherId) return { ...earlier, total: identity.total };
+  if (!stats || stats.size === 0) {
+    return {
+      version: 1,
+      id: id ?? `${name}-batch-${randomBytes(6).toString("hex")}`,
+      round: 1,
+      tokensReplaced: 0,
+      ...identity,
+    };
+  }
+  if (!earlier) throw unrelated(path);
+  const why =
+    changed === "task"
+      ? "another task definition (flags included)"
+      : changed
+        ? "other items"
+        : `the batch "${earlier.id}"`;
+  throw new UsageError(`${path}: it holds the results of ${why}; choose another --out`);
+}
+
+/** A kill can cut a line short. Its result is still on the server, and will be fetched again. */
+function mendLastLine(path: string): void {
+  const descriptor = openSync(path, "r");
+  const { size } = statSync(path);
+  const tail = Buffer.alloc(Math.min(size, 4 * 1024 * 1024));
+  readSync(descriptor, tail, 0, tail.length, size - tail.length);
+  closeSync(descriptor);
+  const last = tail.subarray(tail.lastIndexOf("\n") + 1);
+  if (last.toString().trim() === "") return;
+  try {
+    JSON.parse(last.toString());
+  } catch {
+    if (!'{"item":'.startsWith(last.toString().slice(0, 8))) throw unrelated(path);
+    return truncateSync(path, size - last.length);
+  }
+  writeFileSync(path, "\n", { flag: "a" });
+}

@@ -1,0 +1,88 @@
+// Finds what an earlier driver of the same batch left on the server.
+import type { Client } from "@temporalio/client";
+import type { SegmentItem, SegmentRequest } from "../contract/batch.ts";
+import { UsageError } from "../contract/errors.ts";
+import { canonical } from "../contract/json.ts";
+import { BATCH_WORKFLOW } from "../contract/names.ts";
+import { quote } from "../contract/text.ts";
+import type { OwnWorkers } from "../temporal/own-workers.ts";
+import { startOf } from "../temporal/payloads.ts";
+import { SegmentHandle, segmentId } from "./segment-handle.ts";
+
+export interface Venue {
+  client: Client;
+  taskQueue: string;
+  own?: OwnWorkers;
+}
+
+export interface Resumed {
+  count: number;
+  /** The segments that still hold an item the caller lacks, or are still open. */
+  segments: SegmentHandle[];
+  /** Those items by key, each with the last segment that was given it. */
+  held: Map<string, { item: SegmentItem; segment: SegmentHandle }>;
+}
+
+export async function findSegments(
+  { client, own }: Venue,
+  batch: string,
+  finished: ReadonlySet<string>,
+): Promise<Resumed> {
+  const open: boolean[] = [];
+  for (let status; (status = await statusOf(client, segmentId(batch, open.length + 1)));)
+    open.push(status === "RUNNING");
+
+  const resumed: Resumed = { count: open.length, segments: [], held: new Map() };
+  for (let number = open.length; number > 0; number -= 1) {
+    const id = segmentId(batch, number);
+    const { type, taskQueue, input } = await startOf<SegmentRequest>(client, id);
+    if (type !== BATCH_WORKFLOW)
+      throw new UsageError(`the id "${id}" belongs to another workflow; use a new batch id`);
+    own?.checkSameTasks(taskQueue, batch);
+    const lacking = input.items.filter(
+      ({ item }) => !finished.has(String(item)) && !resumed.held.has(String(item)),
+    );
+    if (lacking.length === 0 && !open[number - 1]) continue;
+
+    const segment = new SegmentHandle(client, id, input);
+    await segment.checkStatus();
+    // Its old grant is unknown and may be too large, so it hands back what it has not begun.
+    await segment.allow({ phase: "drain" });
+    await own?.adopt(taskQueue);
+    resumed.segments.unshift(segment);
+    for (const item of lacking) resumed.held.set(String(item.item), { item, segment });
+  }
+  return resumed;
+}
+
+async function statusOf(client: Client, id: string): Promise<string | undefined> {
+  try {
+    return (await client.workflow.getHandle(id).describe()).status.name;
+  } catch (error) {
+    if ((error as Error).name === "WorkflowNotFoundError") return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Reads the source as far as the last item that the server holds, and checks that each is unchanged.
+ * Returns the items it passed that still have to run.
+ */
+export async function matchSource(
+  items: AsyncIterator<SegmentItem>,
+  { held }: Resumed,
+  batch: string,
+): Promise<SegmentItem[]> {
+  const passed: SegmentItem[] = [];
+  const different = (why: string) =>
+    new UsageError(`the id "${batch}" already belongs to a different batch: ${why}; use a new id`);
+  for (let unmatched = held.size; unmatched > 0;) {
+    const next = await items.next();
+    if (next.done) throw different("it has items that this one lacks");
+    const earlier = held.get(String(next.value.item));
+    if (!earlier) passed.push(next.value);
+    else if (canonical(earlier.item) === canonical(next.value)) unmatched -= 1;
+    else throw different(`its item ${quote(next.value.item)} is not the same`);
+  }
+  return passed;
+}

@@ -1,0 +1,150 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Client, WorkflowHandle } from "@temporalio/client";
+import type {
+  Grant,
+  ItemResult,
+  Page,
+  PageRequest,
+  SegmentItem,
+  SegmentRequest,
+} from "../contract/batch.ts";
+import { NoWorkerError, UsageError } from "../contract/errors.ts";
+import { canonical } from "../contract/json.ts";
+import { BATCH_WORKFLOW, GRANT_SIGNAL, PAGE_QUERY } from "../contract/names.ts";
+import { isOutage } from "../temporal/run-handle.ts";
+
+const CALL_MS = 5000;
+/** How long a segment may stay silent: before any worker has answered for it, and after. */
+const SILENCE_MS = { first: 15_000, later: 600_000 };
+const STATUS_CHECK_MS = 2000;
+
+export const segmentId = (batch: string, number: number) => `${batch}.${number}`;
+
+/** The driver's side of one `repairBatch` workflow. It rides out restarts of workers and server. */
+export class SegmentHandle {
+  grant: Grant;
+  /** As of the last poll. */
+  page: Page;
+  /** What the results that were read have been charged. */
+  tokensRead = 0;
+  /** Set once the workflow is known to have ended. */
+  closed?: "completed" | "terminated";
+  private readonly client: Client;
+  private readonly workflow: WorkflowHandle;
+  private items: SegmentItem[];
+  private read = 0;
+  private answered = false;
+  private heardAt = Date.now();
+  private checkedAt = Date.now();
+
+  constructor(client: Client, id: string, { items, grant }: SegmentRequest) {
+    this.client = client;
+    this.workflow = client.workflow.getHandle(id);
+    this.items = items;
+    this.grant = grant;
+    this.page = {
+      results: [],
+      more: true,
+      admitted: 0,
+      running: 0,
+      waiting: items.length,
+      tokensHeld: 0,
+    };
+  }
+
+  static async start(
+    client: Client,
+    workflowId: string,
+    taskQueue: string,
+    request: SegmentRequest,
+  ): Promise<SegmentHandle> {
+    for (let tries = 0; ; tries += 1) {
+      try {
+        await client.workflow.start(BATCH_WORKFLOW, {
+          args: [request],
+          workflowId,
+          taskQueue,
+          workflowIdReusePolicy: "REJECT_DUPLICATE",
+        });
+        break;
+      } catch (error) {
+        const exists = (error as Error).name === "WorkflowExecutionAlreadyStartedError";
+        if (exists && tries > 0) break;
+        if (exists)
+          throw new UsageError(`${workflowId} already exists: is this batch running elsewhere?`);
+        if (!isOutage(error) || tries === 30) throw error;
+        await sleep(1000);
+      }
+    }
+    return new SegmentHandle(client, workflowId, request);
+  }
+
+  /** Slots that it may be using. */
+  get slotsHeld(): number {
+    return this.page.waiting > 0
+      ? Math.max(this.grant.slots, this.page.running)
+      : this.page.running;
+  }
+
+  get finished(): boolean {
+    return this.page.waiting === 0 && this.page.running === 0 && !this.page.more;
+  }
+
+  /** The items that it will never begin, once that is known, and only once. */
+  handBack(): SegmentItem[] {
+    if (this.page.waiting > 0) return [];
+    const unbegun = this.items.slice(this.page.admitted);
+    this.items = [];
+    return unbegun;
+  }
+
+  /** The results that are new since the last poll. */
+  async poll(): Promise<ItemResult[]> {
+    const asked: PageRequest = { from: this.read, terminated: this.closed === "terminated" };
+    const page = await this.tolerantly(() =>
+      this.workflow.query<Page, [PageRequest]>(PAGE_QUERY, asked),
+    );
+    if (!page?.results.length && Date.now() > this.checkedAt + STATUS_CHECK_MS)
+      await this.checkStatus();
+    if (!page) {
+      if (Date.now() < this.heardAt + SILENCE_MS[this.answered ? "later" : "first"]) return [];
+      throw new NoWorkerError(
+        `No worker is serving ${this.workflow.workflowId}. Start one with "mendloop worker TASK", then run the batch again.`,
+      );
+    }
+    this.answered = true;
+    this.heardAt = Date.now();
+    this.page = { ...page, results: [] };
+    this.read += page.results.length;
+    return page.results;
+  }
+
+  /** A grant that could not be sent is simply not made, and the driver offers it again. */
+  async allow(changes: Partial<Grant>): Promise<void> {
+    const grant = { ...this.grant, ...changes };
+    if (canonical(grant) === canonical(this.grant)) return;
+    const sent =
+      this.closed ??
+      (await this.tolerantly(() => this.workflow.signal(GRANT_SIGNAL, grant).then(() => true)));
+    if (sent) this.grant = grant;
+  }
+
+  async checkStatus(): Promise<void> {
+    this.checkedAt = Date.now();
+    const status =
+      (await this.tolerantly(() => this.workflow.describe()))?.status.name ?? "RUNNING";
+    if (status !== "RUNNING") this.closed = status === "COMPLETED" ? "completed" : "terminated";
+  }
+
+  private async tolerantly<T>(call: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await this.client.withDeadline(Date.now() + CALL_MS, call);
+    } catch (error) {
+      // FAILED_PRECONDITION: no worker has polled lately. Not found: it has just closed.
+      const { name, cause } = error as { name: string; cause?: { code?: number } };
+      if (isOutage(error) || cause?.code === 9 || name === "WorkflowNotFoundError")
+        return undefined;
+      throw error;
+    }
+  }
+}

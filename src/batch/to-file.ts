@@ -1,0 +1,47 @@
+import type { Client } from "../client.ts";
+import type { Halt } from "../contract/batch.ts";
+import type { BatchItem, BatchOptions } from "./driver.ts";
+import type { ResultsFile } from "./results-file.ts";
+
+export interface FileBatch extends Omit<BatchOptions, "id" | "kept"> {
+  task: string;
+  /** Called once for each pass over the items. */
+  items: () => AsyncIterable<BatchItem>;
+  retryFailed?: boolean;
+  /** Aborting it lets the items in flight finish. */
+  signal: AbortSignal;
+  onResult?: () => void;
+}
+
+/** Runs whatever a results file still lacks, and adds it. */
+export async function completeFile(
+  client: Client,
+  file: ResultsFile,
+  batch: FileBatch,
+): Promise<Halt | undefined> {
+  if (batch.retryFailed && file.retriable > 0) {
+    // Whatever the last round still has in flight must land first, or it would be paid for twice.
+    await pass(client, file, { ...batch, signal: AbortSignal.abort() });
+    await file.dropFailed();
+  }
+  return pass(client, file, batch);
+}
+
+async function pass(
+  client: Client,
+  file: ResultsFile,
+  { task, items, signal, onResult, retryFailed: _retry, ...options }: FileBatch,
+) {
+  const run = client.batch(task, items(), {
+    ...options,
+    id: file.batchId,
+    kept: { items: file.items, tokens: file.tokens },
+  });
+  if (signal.aborted) run.drain();
+  signal.addEventListener("abort", () => run.drain());
+  for await (const result of run) {
+    file.add(result);
+    onResult?.();
+  }
+  return run.halt;
+}

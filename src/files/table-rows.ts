@@ -1,0 +1,115 @@
+// CSV and TSV as spreadsheets save them.
+import { Readable } from "node:stream";
+import { CsvError, type Options, parse } from "csv-parse";
+import { parse as parseWhole } from "csv-parse/sync";
+import { UsageError } from "../contract/errors.ts";
+import { plural, quote } from "../contract/text.ts";
+import type { Row } from "./json-rows.ts";
+import { readText, type Source } from "./text.ts";
+
+const DELIMITERS = [",", ";", "\t", "|"];
+const SAMPLE_ROWS = 50;
+
+const LENIENT: Options = {
+  relax_column_count: true,
+  relax_quotes: true,
+  record_delimiter: ["\r\n", "\n", "\r"],
+};
+
+const filled = (cells: string[]) => cells.filter((cell) => cell.trim()).length;
+const isNote = (cells: string[]) => filled(cells) === 0 || /^sep=.?$/i.test(cells[0]!);
+
+/** `start` is the beginning of the file, from which the delimiter and the header's row are learnt. */
+export async function* tableRows(source: Source, start: string): AsyncGenerator<Row> {
+  const { delimiter, rows } = bestSplit(start, /\.tsv$/i.test(source.name) ? "\t" : ",");
+  const headerAt = headerIndex(rows);
+  const text = Readable.from(readText(source));
+  const parser = text.pipe(
+    parse({
+      ...LENIENT,
+      delimiter,
+      raw: true,
+      ltrim: delimiter !== "\t" && paddedHeader(rows[headerAt]),
+    }),
+  );
+  text.on("error", (error) => parser.destroy(error));
+
+  let header: string[] | undefined;
+  let [seen, next] = [0, 1];
+  try {
+    for await (const { record, raw } of parser as AsyncIterable<{
+      record: string[];
+      raw: string;
+    }>) {
+      const line = next;
+      next += raw.match(/\r\n|\r|\n/g)?.length ?? 1;
+      if (isNote(record) || seen++ < headerAt) continue;
+      const where = `${source.name}:${line}`;
+      if (!header) header = namesOf(record, where);
+      else if (record.some((cell, index) => cell.trim() !== header![index]))
+        yield { value: rowOf(header, record, where), line };
+    }
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    throw new UsageError(
+      `${source.name}:${next}: a quote opens a cell and is never closed; write a quote inside a cell as ""`,
+    );
+  }
+}
+
+/** The delimiter that splits most rows into the same number of cells. */
+function bestSplit(start: string, usual: string): { delimiter: string; rows: string[][] } {
+  const splits = [...new Set([usual, ...DELIMITERS])].map((delimiter) => {
+    const parsed = parseWhole(start, {
+      ...LENIENT,
+      delimiter,
+      to: SAMPLE_ROWS,
+      skip_records_with_error: true,
+    }) as string[][];
+    const rows = parsed.filter((cells) => !isNote(cells));
+    const width = rows[headerIndex(rows)]?.length ?? 0;
+    const agreeing = width > 1 ? rows.filter((cells) => cells.length === width).length : 0;
+    return {
+      delimiter,
+      rows,
+      agreeing: agreeing * 2 >= rows.length || headerIndex(rows) === 0 ? agreeing : 0,
+    };
+  });
+  return splits.reduce((best, split) => (split.agreeing > best.agreeing ? split : best));
+}
+
+/** A title fills a cell or two. The header is the first row about as full as the table under it. */
+function headerIndex(rows: string[][]): number {
+  const counts = rows.map(filled);
+  const typical = counts.toSorted((a, b) => a - b)[Math.floor(counts.length * 0.7)] ?? 0;
+  return typical < 2 ? 0 : counts.findIndex((count) => count >= Math.max(2, typical * 0.6));
+}
+
+/** As in `id, question`, where the space belongs to no cell. */
+function paddedHeader(cells: string[] = []): boolean {
+  return cells.length > 1 && cells.slice(1).every((cell) => cell.startsWith(" "));
+}
+
+function namesOf(cells: string[], where: string): string[] {
+  const names = cells.map((cell) => cell.trim());
+  const repeated = names.find((name, index) => name && names.indexOf(name) < index);
+  if (repeated)
+    throw new UsageError(`${where}: two columns are named ${quote(repeated)}; rename one`);
+  return names;
+}
+
+function rowOf(header: string[], cells: string[], where: string): Record<string, string> {
+  const named = header.findLastIndex(Boolean) + 1;
+  // An unnamed first column is the row index that pandas and R write.
+  const stray = cells.some((cell, index) => cell.trim() && !header[index] && index > 0);
+  if (stray || cells.length < named) {
+    throw new UsageError(
+      `${where}: the row has ${plural(cells.length, "cell")} but the header names ${plural(filled(header), "column")}; ` +
+        "put quotes round any cell that holds the delimiter",
+    );
+  }
+  // Windows line ends reach into cells too.
+  return Object.fromEntries(
+    header.flatMap((name, index) => (name ? [[name, cells[index]!.replaceAll("\r\n", "\n")]] : [])),
+  );
+}

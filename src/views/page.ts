@@ -1,0 +1,91 @@
+// One self-contained HTML page. It is built as a DOM, so text from a model can only ever be text.
+import * as Plot from "@observablehq/plot";
+import { parseHTML } from "linkedom";
+import type { Section } from "./table.ts";
+
+const STYLE = `
+:root { color-scheme: light dark; font: 15px/1.45 system-ui, sans-serif }
+body { max-width: 76rem; margin: 2rem auto; padding: 0 1.25rem }
+h1 { font-size: 1.6rem; margin-bottom: .25rem } h2 { font-size: 1.1rem; margin: 1.75rem 0 .5rem }
+section { overflow-x: auto } table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+th, td { text-align: left; padding: .25rem 1.25rem .25rem 0; border-bottom: 1px solid #8884 }
+.plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(30rem, 100%), 1fr)); gap: 0 2rem }
+svg { max-width: 100%; height: auto } p { margin: .4rem 0 } summary { cursor: pointer }
+pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #8882; padding: .6rem; margin: .4rem 0 }
+`;
+
+const SKELETON =
+  '<!doctype html><html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">' +
+  `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">` +
+  `<style>${STYLE}</style></head><body></body></html>`;
+
+/** As much of a DOM node as is used here. */
+export interface PageNode {
+  append(...children: (PageNode | string)[]): void;
+  setAttribute(name: string, value: string): void;
+}
+
+export const COLOURS = { good: "#2a9d6f", stopped: "#e0922f", bad: "#d1495b", plain: "#4c78a8" };
+
+export class Page {
+  private readonly document = parseHTML(SKELETON).document as {
+    createElement(tag: string): PageNode;
+    head: PageNode;
+    body: PageNode;
+  };
+
+  constructor(title: string) {
+    this.document.head.append(this.element("title", "mendloop report"));
+    this.add(this.element("h1", title));
+  }
+
+  element(tag: string, ...children: (PageNode | string)[]): PageNode {
+    const element = this.document.createElement(tag);
+    element.append(...children);
+    return element;
+  }
+
+  add(...nodes: PageNode[]): void {
+    this.document.body.append(...nodes);
+  }
+
+  addSection({ title, rows: [header = [], ...rows], notes = [] }: Section): void {
+    const row = (tag: string, cells: string[]) =>
+      this.element("tr", ...cells.map((cell) => this.element(tag, cell)));
+    const table = this.element(
+      "table",
+      row("th", header),
+      ...rows.map((cells) => row("td", cells)),
+    );
+    this.add(
+      this.element(
+        "section",
+        this.element("h2", title),
+        table,
+        ...notes.map((note) => this.element("p", note)),
+      ),
+    );
+  }
+
+  addPlots(plots: [title: string, options: Plot.PlotOptions][]): void {
+    const draw = (options: Plot.PlotOptions) =>
+      Plot.plot({
+        document: this.document,
+        width: 580,
+        style: { fontSize: "12px" },
+        ...options,
+      }) as PageNode;
+    const grid = this.element(
+      "div",
+      ...plots.map(([title, options]) =>
+        this.element("div", this.element("h2", title), draw(options)),
+      ),
+    );
+    grid.setAttribute("class", "plots");
+    this.add(grid);
+  }
+
+  toString(): string {
+    return (this.document as unknown as { toString(): string }).toString();
+  }
+}
