@@ -1,0 +1,23 @@
+import { UsageError } from "../contract/errors.ts";
+import { LOOP_WORKFLOW } from "../contract/names.ts";
+import { fetchHistory } from "../history/read-run.ts";
+import { runHandle } from "../temporal/run-handle.ts";
+import { drawOutcome } from "../views/run.ts";
+import { withSession } from "./connect.ts";
+import { EXIT } from "./exit.ts";
+import { type OutputFlags, printResult } from "./output.ts";
+
+/** Prints the outcome, which is the recorded one if the run had already ended. */
+export default async function cancel(id: string, flags: OutputFlags): Promise<number> {
+  const outcome = await withSession(async (session) => {
+    const { history } = await fetchHistory(session, id);
+    const type = history.events?.[0]?.workflowExecutionStartedEventAttributes?.workflowType?.name;
+    if (type !== LOOP_WORKFLOW)
+      throw new UsageError(`"${id}" is part of a ${type} workflow; stop a batch with Ctrl-C`);
+    const handle = runHandle(session.client, id);
+    await handle.cancel();
+    return handle.result();
+  });
+  await printResult(flags, outcome, () => drawOutcome(outcome));
+  return EXIT.ok;
+}

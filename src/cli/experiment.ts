@@ -1,0 +1,126 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { analyseExperiment } from "../analysis/experiment.ts";
+import { ResultsFile } from "../batch/results-file.ts";
+import type { FileBatch } from "../batch/to-file.ts";
+import type { Client } from "../client.ts";
+import { type Design, designExperiment } from "../experiment/design.ts";
+import { earnsRepair, firstAttempts, forks, loadResults, trialsOf } from "../experiment/stages.ts";
+import { readItems, surveyItems } from "../files/items.ts";
+import { openSource } from "../files/text.ts";
+import type { TaskDefinition } from "../task/definition.ts";
+import { fingerprintOf } from "../task/fingerprint.ts";
+import type { AnyTask } from "../task/task.ts";
+import { experimentSections } from "../views/experiment.ts";
+import { drawSections } from "../views/table.ts";
+import { withClient } from "./connect.ts";
+import { EXIT } from "./exit.ts";
+import {
+  type BatchFlags,
+  checkBatchFlags,
+  exitCodeOfHalt,
+  fillFile,
+  FINISHING,
+} from "./fill-file.ts";
+import { note, onInterrupt, type OutputFlags, printResult } from "./output.ts";
+import { editedModel, loadOne, requireKey, type TaskFlags } from "./task-flags.ts";
+
+interface Flags extends TaskFlags, BatchFlags, OutputFlags {
+  models?: string[];
+  arms?: string[];
+  seed: number;
+}
+
+export default async function experiment(
+  path: string,
+  itemsPath: string,
+  flags: Flags,
+): Promise<number> {
+  checkBatchFlags(flags);
+  const task = await loadOne(path, flags);
+  const design = designExperiment(task, modelsOf(task, flags.models), flags.seed, flags.arms);
+  for (const variant of design.variants) requireKey(variant, path);
+  const source = await openSource(itemsPath);
+  const survey = await surveyItems(source, task);
+  const items = () => readItems(source);
+  mkdirSync(flags.out, { recursive: true });
+
+  return withClient({ tasks: design.variants }, async (client) => {
+    const stage = stageRunner(client, design, survey.fingerprint, flags);
+    const first = await stage("first", survey.total * design.models.length, {
+      items: () => firstAttempts(design, items),
+      keepReplies: true,
+    });
+    if (typeof first === "number") return first;
+    const forked = [...first.values()].filter(earnsRepair).length;
+    const repairs = await stage("arms", forked * design.arms.length, {
+      items: () => forks(design, items, first),
+    });
+    if (typeof repairs === "number") return repairs;
+
+    const about = {
+      task: task.name,
+      seed: design.seed,
+      maxAttempts: task.limits.maxAttempts,
+      arms: design.arms,
+    };
+    const report = analyseExperiment(about, await trialsOf(design, items, first, repairs));
+    const { experimentPage } = await import("../views/experiment-page.ts");
+    writeFileSync(join(flags.out, "report.json"), `${JSON.stringify(report, null, 2)}\n`);
+    writeFileSync(join(flags.out, "report.html"), experimentPage(report));
+    await printResult(flags, report, () => drawSections(experimentSections(report)));
+    note(`The report is also in ${join(flags.out, "report.html")} and report.json.`);
+    return [...first.values(), ...repairs.values()].some(({ status }) => status === "failed")
+      ? EXIT.failed
+      : EXIT.ok;
+  });
+}
+
+/** Each stage gives its results, or an exit code if it ended short. */
+function stageRunner(client: Client, design: Design, items: string, flags: Flags) {
+  const signal = onInterrupt(FINISHING);
+  const task = design.variants.map(fingerprintOf).join();
+  let maxBatchTokens = flags.maxBatchTokens;
+  return async (
+    name: "first" | "arms",
+    total: number,
+    batch: Pick<FileBatch, "items" | "keepReplies">,
+  ) => {
+    const path = join(flags.out, `${name}.jsonl`);
+    const file = await ResultsFile.open(path, {
+      name: design.task.name,
+      id: flags.id && `${flags.id}.${name}`,
+      total,
+      task,
+      items,
+    });
+    note(name === "first" ? "First attempts" : "Repairs of those that failed, in every arm");
+    const halt = await fillFile(
+      client,
+      file,
+      { ...flags, maxBatchTokens },
+      { ...batch, task: design.task.name, signal },
+    ).finally(() => file.close());
+    maxBatchTokens &&= Math.max(maxBatchTokens - file.tokens, 0);
+    return file.items.size < total || halt?.cause === "setup"
+      ? exitCodeOfHalt(halt)
+      : loadResults(path);
+  };
+}
+
+function modelsOf(
+  { definition: { model } }: AnyTask,
+  names?: string[],
+): Record<string, TaskDefinition["model"]> {
+  if (!names)
+    return {
+      [typeof model === "function" ? "model" : "modelId" in model ? model.modelId : model.name]:
+        model,
+    };
+  return Object.fromEntries(
+    names.map((label) => {
+      const [name, baseUrl] = label.split(/@(?=https?:)/);
+      return [label, editedModel(model, { model: name, baseUrl })];
+    }),
+  );
+}

@@ -1,0 +1,59 @@
+// What `batch` and each stage of `experiment` share.
+import { z } from "zod";
+import type { ResultsFile } from "../batch/results-file.ts";
+import { completeFile, type FileBatch } from "../batch/to-file.ts";
+import type { Client } from "../client.ts";
+import type { Halt } from "../contract/batch.ts";
+import { parseOrExplain } from "../contract/parse.ts";
+import { plural } from "../contract/text.ts";
+import { EXIT } from "./exit.ts";
+import { note } from "./output.ts";
+import { progressBar } from "./progress.ts";
+
+export interface BatchFlags {
+  out: string;
+  id?: string;
+  concurrency: number;
+  maxBatchTokens?: number;
+  retryFailed?: boolean;
+}
+
+export const FINISHING = "Finishing the items in flight; the same command will go on from there.";
+
+export function checkBatchFlags({ concurrency, maxBatchTokens }: BatchFlags): void {
+  parseOrExplain(z.int().min(1).max(2000), concurrency, "--concurrency");
+  parseOrExplain(z.int().min(0).optional(), maxBatchTokens, "--max-batch-tokens");
+}
+
+/** Runs what the file lacks under a progress bar, and says why if it ends short. */
+export async function fillFile(
+  client: Client,
+  file: ResultsFile,
+  flags: BatchFlags,
+  batch: FileBatch,
+): Promise<Halt | undefined> {
+  const { concurrency, maxBatchTokens: maxTokens, retryFailed } = flags;
+  const bar = progressBar(file, file.total);
+  const options = { concurrency, maxTokens, retryFailed, onResult: () => bar.update(), ...batch };
+  const halt = await completeFile(client, file, options).finally(() => bar.stop());
+  const left = file.total - file.items.size;
+  if (halt) note(`Halted: ${halt.message}`);
+  if (left > 0) {
+    const first = {
+      setup: "Fix the cause, then run",
+      tokens: "Raise --max-batch-tokens and run",
+      none: "Run",
+    }[halt?.cause ?? "none"];
+    note(`${plural(left, "item")} not run. ${first} the same command to go on.`);
+  }
+  if (file.retriable > 0)
+    note(`Add --retry-failed to run the ${plural(file.retriable, "failed item")} again.`);
+  if (file.counts.failed > file.retriable)
+    note('Failed items that may have sent a job are never run again; see "mendloop reconcile".');
+  return halt;
+}
+
+/** For a file that is not complete. */
+export function exitCodeOfHalt(halt: Halt | undefined): number {
+  return halt ? (halt.cause === "setup" ? EXIT.failed : EXIT.stopped) : EXIT.interrupted;
+}

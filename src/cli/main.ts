@@ -1,0 +1,24 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { messageOf } from "../contract/errors.ts";
+import { EXIT } from "./exit.ts";
+import { buildProgram } from "./program.ts";
+
+// A reader such as `head` may close the pipe early.
+process.stdout.on("error", () => process.exit(EXIT.failed));
+
+try {
+  await buildProgram().parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+  } else {
+    const { note } = await import("./output.ts");
+    note(`mendloop: ${messageOf(error).replaceAll(/\s*\n\s*/g, " ")}`);
+    if (process.env.MENDLOOP_LOG) console.error(error);
+    process.exitCode = (error as Error).name === "UsageError" ? EXIT.usage : EXIT.failed;
+  }
+}
+
+// A task module may hold the event loop open, so the process ends once its output is written.
+process.stdout.write("", () => process.stderr.write("", () => process.exit()));

@@ -1,0 +1,228 @@
+// Every command's flags. A command's own code loads only when it runs, so `--help` is instant.
+import { createRequire } from "node:module";
+import { Command, InvalidArgumentError, Option } from "commander";
+
+const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<
+  string,
+  string
+>;
+
+function number(text: string): number {
+  if (text.trim() === "" || !Number.isFinite(Number(text)))
+    throw new InvalidArgumentError("Give a number.");
+  return Number(text);
+}
+
+const list = (text: string, earlier: string[] = []) => [
+  ...earlier,
+  ...text.split(",").map((part) => part.trim()),
+];
+
+type Handler = { default(...args: never[]): Promise<number> };
+
+export function buildProgram(): Command {
+  const program = new Command("mendloop")
+    .description(description!)
+    .version(version!)
+    .exitOverride()
+    .configureOutput({
+      outputError: (text, write) =>
+        write(
+          `mendloop: ${text
+            .replace(/^error: /, "")
+            .trim()
+            .replaceAll("\n", " ")}\n`,
+        ),
+    })
+    .addHelpText(
+      "after",
+      "\nExit codes: 0 valid, 3 stopped by a limit or rule, 1 failed, 2 bad usage.",
+    );
+
+  const command = (usage: string, summary: string, load: () => Promise<Handler>) =>
+    program
+      .command(usage)
+      .description(summary)
+      .action(async (...args: unknown[]) => {
+        process.exitCode = await (await load()).default(...(args as never[]));
+      });
+  const withJson = (each: Command) => each.option("--json", "print JSON and nothing else");
+
+  const run = command("run <task>", "run one loop and print its outcome", () => import("./run.ts"))
+    .addOption(new Option("--input <text>", "the input, as text").conflicts("inputJson"))
+    .option("--input-json <json>", "the input, as JSON; @FILE reads it from a file")
+    .option("--id <id>", "starting an id again joins its run, or gives its recorded outcome")
+    .option("--draft <file>", "a reply to validate as attempt 1; - is stdin")
+    .option("--dispatch", "send the accepted value to the task's scheduler");
+  withTaskFlags(withQueue(withJson(run)));
+
+  const worker = command(
+    "worker <tasks...>",
+    "serve tasks until interrupted",
+    () => import("./worker.ts"),
+  )
+    .option("--task-queue <name>", "the queue to serve", "mendloop")
+    .option("--metrics <address>", "serve Prometheus metrics, as on 127.0.0.1:9464; off for none");
+  withTaskFlags(withJson(worker));
+
+  const batch = command(
+    "batch <task> <items>",
+    "run one loop per row of a JSONL, JSON, CSV or TSV file (- is stdin)",
+    () => import("./batch.ts"),
+  )
+    .requiredOption(
+      "--out <file>",
+      "the results, as JSONL; the same command goes on where it stopped",
+    )
+    .option("--dispatch", "send each accepted value to the task's scheduler");
+  withTaskFlags(withQueue(withBatchFlags(withJson(batch))));
+
+  withJson(
+    command(
+      "report <results...>",
+      "count, measure and score results; several files go side by side",
+      () => import("./report.ts"),
+    ),
+  )
+    .option("--score <pointer>", "the field of each value to score, such as /verdict")
+    .option("--range <low..high>", "the scale of a numeric score, such as 1..5")
+    .option(
+      "--labels <label=score,...>",
+      "what each label scores (default: pass, yes, true and correct are 1)",
+      list,
+    )
+    .option("--html <file>", "also write a self-contained page");
+
+  const experiment = command(
+    "experiment <task> <items>",
+    "measure whether feedback beats asking again",
+    () => import("./experiment.ts"),
+  )
+    .requiredOption(
+      "--out <dir>",
+      "the results and reports; the same command goes on where it stopped",
+    )
+    .option(
+      "--models <name,...>",
+      "models to compare, on the task's provider; NAME@URL for another server",
+      list,
+    )
+    .option(
+      "--arms <arm,...>",
+      "default: feedback, resample, bare, patch, and evidence-1 to -3 where they apply",
+      list,
+    )
+    .option("--seed <n>", "shuffles the order of the arms", number, 1);
+  withTaskFlags(withBatchFlags(withJson(experiment)));
+
+  withJson(
+    command(
+      "limits [results]",
+      "show what each repair buys and what fits a deadline",
+      () => import("./limits.ts"),
+    ),
+  )
+    .option("--v <share>", "the chance that the first attempt is valid", number)
+    .option("--q <share>", "the chance that a repair is valid", number)
+    .option("--output-tokens <n>", "tokens in a reply", number)
+    .option("--decode-rate <n>", "output tokens per second", number)
+    .option("--prefill <seconds>", "time to the first token")
+    .option("--deadline <seconds>", "in seconds, or with a unit")
+    .option("--prompt-tokens <n>", "tokens in the prompt (default: measured, or 500)", number)
+    .option("--feedback-tokens <n>", "tokens that a repair's feedback adds", number, 80)
+    .option("--max-tokens <n>", "a token limit for one run", number)
+    .option("--target <share>", "the share of valid outputs that is enough", number, 0.99);
+
+  withJson(
+    command(
+      "check <task> <replies>",
+      "validate saved replies (JSONL; - is stdin), with no model and no server",
+      () => import("./check.ts"),
+    ),
+  ).option("--name <task>", "which task of a module that exports several");
+
+  withJson(command("list", "list past and present runs, newest first", () => import("./list.ts")))
+    .option("--task <name>", "only this task")
+    .addOption(
+      new Option("--status <status>", "only this status").choices([
+        "accepted_draft",
+        "dispatched",
+        "repair_exhausted",
+        "failed",
+        "running",
+      ]),
+    )
+    .addOption(new Option("--reason <reason>", "only this reason").choices(REASONS))
+    .option("--error <code>", "only this last error")
+    .option("--limit <n>", "how many", number, 50);
+
+  withJson(command("show <id>", "show a run as a timeline", () => import("./show.ts")));
+  withJson(
+    command(
+      "replay <id-or-file>",
+      "re-execute a history, calling no model and no scheduler",
+      () => import("./replay.ts"),
+    ),
+  );
+  withJson(
+    command(
+      "reconcile <id-or-file>",
+      "ask the scheduler what became of a run's jobs",
+      () => import("./reconcile.ts"),
+    ),
+  )
+    .option("--cancel", "withdraw the jobs of a run that ended without a value")
+    .option("--task <file>", "the run's task (default: the file that it was run from)");
+  withJson(command("cancel <id>", "cancel a run, keeping its ledger", () => import("./cancel.ts")));
+  command(
+    "ui",
+    "keep the embedded server and Temporal UI up until interrupted",
+    () => import("./ui.ts"),
+  );
+  return program;
+}
+
+const REASONS = [
+  "deadline",
+  "attempts",
+  "external_work",
+  "policy",
+  "transport",
+  "model_rejected",
+  "scheduler",
+  "task_error",
+  "cancelled",
+];
+
+function withQueue(command: Command): Command {
+  return command.option(
+    "--task-queue <name>",
+    "hand the work to running workers; <task> may then be a name",
+  );
+}
+
+function withBatchFlags(command: Command): Command {
+  return command
+    .option("--id <id>", "the batch's id on the server")
+    .option("--concurrency <n>", "items in flight at once", number, 16)
+    .option("--max-batch-tokens <n>", "input plus output tokens over all items", number)
+    .option("--retry-failed", "run the items that ended as failed again");
+}
+
+function withTaskFlags(command: Command): Command {
+  return command
+    .optionsGroup("Edit the task:")
+    .option("--name <task>", "which task of a module that exports several")
+    .option("--model <name>", "the model's name")
+    .option("--provider <provider>", "openai, anthropic or openai-compatible")
+    .option("--base-url <url>", "the model server")
+    .option("--api-key-env <variable>", "the variable that holds the key")
+    .option("--max-output-tokens <n>", "the cap on one reply", number)
+    .option("--repair <strategy>", "auto, regenerate, patch, resample or bare")
+    .option("--max-attempts <n>", "answers put up for validation, the first included", number)
+    .option("--deadline <duration>", "such as 10s or 500ms")
+    .option("--max-dispatches <n>", "jobs that may be sent", number)
+    .option("--max-transport-retries <n>", "repeats after a 429, a 5xx or a lost call", number)
+    .option("--max-evidence-actions <n>", "evidence actions in a run", number)
+    .option("--max-tokens <n>", "input plus output tokens in a run", number);
+}

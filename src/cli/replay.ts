@@ -1,0 +1,56 @@
+import { existsSync } from "node:fs";
+import { openSource, readAll } from "../files/text.ts";
+import { fetchHistory } from "../history/read-run.ts";
+import { parseHistory, type Replayed, replayHistory } from "../history/replay.ts";
+import { drawOutcome, drawStep } from "../views/run.ts";
+import { printable } from "../views/table.ts";
+import type { Decision } from "../workflows/observe.ts";
+import { configuredConverter, withSession } from "./connect.ts";
+import { EXIT } from "./exit.ts";
+import { note, type OutputFlags, printResult } from "./output.ts";
+
+export default async function replay(idOrFile: string, flags: OutputFlags): Promise<number> {
+  const isFile = idOrFile === "-" || idOrFile.endsWith(".json") || existsSync(idOrFile);
+  const { decisions, disagreement } = await (isFile ? fromFile(idOrFile) : fromServer(idOrFile));
+  const agrees = disagreement === undefined;
+  const verdict = agrees
+    ? "The code agrees with the history."
+    : "The code no longer agrees with the history.";
+  const several = new Set(decisions.map((decision) => stateOf(decision).operation)).size > 1;
+  const lines = decisions.map(
+    (decision) =>
+      (several ? `${printable(stateOf(decision).operation)}\n` : "") + drawDecision(decision),
+  );
+  await printResult(flags, { agrees, disagreement, decisions }, () =>
+    [...lines, verdict].join("\n"),
+  );
+  if (disagreement) note(disagreement);
+  return agrees ? EXIT.ok : EXIT.failed;
+}
+
+async function fromFile(path: string): Promise<Replayed> {
+  const history = parseHistory(await readAll(await openSource(path)), path);
+  return replayHistory(history, { dataConverter: await configuredConverter() });
+}
+
+function fromServer(operation: string): Promise<Replayed> {
+  return withSession(async (session) => {
+    const { id, history } = await fetchHistory(session, operation);
+    const replayed = await replayHistory(history, { dataConverter: session.dataConverter, id });
+    const decisions = replayed.decisions.filter(
+      (decision) => id === operation || stateOf(decision).operation === operation,
+    );
+    return { ...replayed, decisions };
+  });
+}
+
+const stateOf = (decision: Decision) =>
+  "outcome" in decision ? decision.outcome : decision.progress;
+
+function drawDecision(decision: Decision): string {
+  if ("outcome" in decision) return drawOutcome(decision.outcome);
+  const { attempts, limits, elapsedMs, dispatches } = decision.progress;
+  const ledger = dispatches.map(({ state }) => state).join(", ") || "empty";
+  const state = `clock ${elapsedMs} of ${limits?.deadline} ms, attempt ${attempts} of ${limits?.maxAttempts}, ledger ${ledger}`;
+  return `${drawStep(decision.step)}\n         [${state}]`;
+}

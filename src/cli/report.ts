@@ -1,0 +1,68 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
+import { buildReport, type Report } from "../analysis/report.ts";
+import type { ScoreOptions } from "../analysis/score.ts";
+import { UsageError } from "../contract/errors.ts";
+import { readManifest, readResults } from "../files/results.ts";
+import { openSource } from "../files/text.ts";
+import { reportSections } from "../views/report.ts";
+import { drawSections } from "../views/table.ts";
+import { EXIT } from "./exit.ts";
+import { type OutputFlags, printResult } from "./output.ts";
+
+interface Flags extends OutputFlags {
+  score?: string;
+  range?: string;
+  labels?: string[];
+  html?: string;
+}
+
+export default async function report(paths: string[], flags: Flags): Promise<number> {
+  const score = scoreOptions(flags);
+  if (flags.html && existsSync(flags.html) && !/^\s*(<|$)/.test(readFileSync(flags.html, "utf8"))) {
+    throw new UsageError(`--html: ${flags.html} exists and is not a page; choose another name`);
+  }
+  const distinct = new Set(paths.map((path) => basename(path))).size === paths.length;
+  const reports: Report[] = [];
+  for (const path of paths)
+    reports.push(await reportOn(path, distinct ? basename(path) : path, score));
+  if (flags.html) {
+    const { reportPage } = await import("../views/report-page.ts");
+    writeFileSync(flags.html, reportPage(reports));
+  }
+  await printResult(flags, reports.length === 1 ? reports[0] : { cohorts: reports }, () =>
+    drawSections(reportSections(reports)),
+  );
+  return EXIT.ok;
+}
+
+export async function reportOn(path: string, name: string, score?: ScoreOptions): Promise<Report> {
+  const manifest = readManifest(path);
+  const built = await buildReport(readResults(await openSource(path), manifest !== undefined), {
+    name,
+    total: manifest?.total,
+    score,
+  });
+  if (built.total === 0) throw new UsageError(`${path}: there are no results in it`);
+  return built;
+}
+
+function scoreOptions({ score, range, labels }: Flags): ScoreOptions | undefined {
+  if (score === undefined && (range ?? labels))
+    throw new UsageError("--range and --labels go with --score");
+  if (score === undefined) return undefined;
+  const ends =
+    range === undefined ? undefined : /^(-?[\d.]*\d)(?:\.\.|[,:-])(-?[\d.]*\d)$/.exec(range);
+  if (ends === null) throw new UsageError("--range: give the lowest and highest score, as in 1..5");
+  const scores = labels?.map((pair) => {
+    const [, label, value] = /^(.+)=(-?\d*\.?\d+)$/.exec(pair) ?? [];
+    if (label === undefined)
+      throw new UsageError("--labels: give each label its score, as in good=1,bad=0");
+    return [label, Number(value)] as const;
+  });
+  return {
+    pointer: /^(\/|$)/.test(score) ? score : `/${score}`,
+    range: ends && [Number(ends[1]), Number(ends[2])],
+    labels: scores && Object.fromEntries(scores),
+  };
+}

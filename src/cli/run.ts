@@ -1,0 +1,79 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { UsageError } from "../contract/errors.ts";
+import type { Outcome, Step } from "../contract/outcome.ts";
+import { parseRequest } from "../contract/request.ts";
+import { checkInput } from "../files/items.ts";
+import { parseJson } from "../files/json-rows.ts";
+import { openSource, readAll } from "../files/text.ts";
+import type { RunHandle } from "../temporal/run-handle.ts";
+import { cutBy, drawOutcome, drawStep } from "../views/run.ts";
+import { withClient } from "./connect.ts";
+import { exitCodeOf } from "./exit.ts";
+import { note, onInterrupt, type OutputFlags, printResult } from "./output.ts";
+import { type TaskFlags, targetOf } from "./task-flags.ts";
+import { rememberTask } from "./task-index.ts";
+
+interface Flags extends TaskFlags, OutputFlags {
+  input?: string;
+  inputJson?: string;
+  id?: string;
+  draft?: string;
+  dispatch?: boolean;
+  taskQueue?: string;
+}
+
+const LOOK_EVERY_MS = 250;
+
+export default async function run(path: string, flags: Flags): Promise<number> {
+  const { name, task, limits, serve } = await targetOf(path, flags);
+  const draft = flags.draft === undefined ? undefined : await readFlagFile(flags.draft);
+  const request = { input: await inputOf(flags), draft, dispatch: flags.dispatch, limits };
+  parseRequest({ task: name, ...request }, "--input");
+  if (task) await checkInput(task, request.input, "--input");
+  if (flags.dispatch && task && !task.scheduler && task.limits.maxDispatches > 0) {
+    throw new UsageError(`--dispatch: ${path} has no scheduler; add one`);
+  }
+
+  return withClient(serve, async (client) => {
+    rememberTask(task, path, client.taskQueue);
+    const handle = await client.start(task ?? name, { ...request, id: flags.id });
+    onInterrupt("Cancelling the run.").addEventListener(
+      "abort",
+      () => void handle.cancel().catch(() => {}),
+    );
+    const outcome = flags.json ? await handle.result() : await follow(handle);
+    await printResult(flags, outcome, () => drawOutcome(outcome));
+    return exitCodeOf(outcome);
+  });
+}
+
+const readFlagFile = async (path: string) => readAll(await openSource(path));
+
+async function inputOf({ input, inputJson }: Flags): Promise<unknown> {
+  if (inputJson === undefined) return input;
+  return parseJson(
+    inputJson.startsWith("@") ? await readFlagFile(inputJson.slice(1)) : inputJson,
+    "--input-json",
+  );
+}
+
+/** Shows each step as it is decided. */
+async function follow(handle: RunHandle): Promise<Outcome> {
+  note(`run ${handle.id}`);
+  const over = new AbortController();
+  let shown = 0;
+  const show = (steps: Step[], outcome?: Outcome) => {
+    for (; shown < steps.length; shown += 1) note(drawStep(steps[shown]!, cutBy(outcome)));
+  };
+  const watch = async () => {
+    while (await sleep(LOOK_EVERY_MS, true, { signal: over.signal }).catch(() => false)) {
+      const steps = (await handle.progress())?.steps ?? [];
+      // A step has no duration until it is decided.
+      if (!over.signal.aborted) show(steps.at(-1)?.ms === 0 ? steps.slice(0, -1) : steps);
+    }
+  };
+  void watch();
+  const outcome = await handle.result().finally(() => over.abort());
+  show(outcome.steps, outcome);
+  return outcome;
+}

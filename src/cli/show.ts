@@ -1,0 +1,48 @@
+import { clip, duration, plural } from "../contract/text.ts";
+import { readRun, type RunRecord } from "../history/read-run.ts";
+import { cutBy, drawEntry, drawOutcome, drawStep } from "../views/run.ts";
+import { printable } from "../views/table.ts";
+import { withSession } from "./connect.ts";
+import { EXIT } from "./exit.ts";
+import { type OutputFlags, printResult } from "./output.ts";
+
+export default async function show(id: string, flags: OutputFlags): Promise<number> {
+  const record = await withSession((session) => readRun(session, id));
+  const { outcome, progress, running, timeLeftMs } = record;
+  const unfinished = {
+    status: running ? "running" : "terminated",
+    operation: id,
+    ...progress,
+    timeLeftMs,
+  };
+  await printResult(flags, outcome ?? unfinished, () => drawTimeline(id, record));
+  return EXIT.ok;
+}
+
+function drawTimeline(
+  id: string,
+  { outcome, progress, running, timeLeftMs, replies }: RunRecord,
+): string {
+  const unshown = [...replies];
+  const steps = (progress?.steps ?? []).flatMap((step) => {
+    const reply = step.kind === "model" || step.kind === "draft" ? unshown.shift() : undefined;
+    const quoted =
+      reply === undefined
+        ? []
+        : [`         reply: ${clip(reply, 600).replaceAll("\n", "\n                ")}`];
+    return [drawStep(step, cutBy(outcome)), ...quoted];
+  });
+  const limits = progress?.limits;
+  const heading = `${id}${limits ? `: ${progress.task}, ${plural(limits.maxAttempts, "attempt")} within ${duration(limits.deadline)}` : ""}`;
+  const left =
+    timeLeftMs === undefined ? "no worker is answering for it" : `${duration(timeLeftMs)} left`;
+  const end = outcome
+    ? [drawOutcome(outcome)]
+    : [
+        running
+          ? `running: attempt ${progress?.attempts ?? 0}, ${left}`
+          : "terminated before it had an outcome",
+        ...(progress?.dispatches ?? []).map(drawEntry),
+      ];
+  return printable([heading, ...steps, ...end].join("\n"));
+}

@@ -1,0 +1,125 @@
+import { existsSync } from "node:fs";
+import { extname } from "node:path";
+import { UsageError } from "../contract/errors.ts";
+import { limitsSchema, type SomeLimits, someLimitsSchema } from "../contract/limits.ts";
+import { parseOrExplain } from "../contract/parse.ts";
+import type { ModelSpec } from "../models/providers.ts";
+import type { TaskDefinition } from "../task/definition.ts";
+import { loadTasks } from "../task/task-file.ts";
+import { type AnyTask, buildTask, checkKey, isModelSpec } from "../task/task.ts";
+
+export interface TaskFlags
+  extends
+    SomeLimits,
+    Pick<TaskDefinition, "maxOutputTokens" | "repair">,
+    Partial<Omit<ModelSpec, "name">> {
+  name?: string;
+  model?: string;
+}
+
+const given = <T extends object>(fields: T) =>
+  Object.fromEntries(
+    Object.entries(fields).filter(([, value]) => value !== undefined),
+  ) as Partial<T>;
+
+export const flagName = (field: string) =>
+  `--${field.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+export function limitFlags(flags: TaskFlags): SomeLimits {
+  const limits = given(
+    Object.fromEntries(limitsSchema.keyof().options.map((field) => [field, flags[field]])),
+  );
+  for (const [field, value] of Object.entries(limits)) {
+    parseOrExplain<unknown>(
+      someLimitsSchema.shape[field as keyof SomeLimits],
+      value,
+      flagName(field),
+    );
+  }
+  return limits;
+}
+
+/** The tasks of a file as the flags edit them. */
+export async function loadEdited(path: string, flags: TaskFlags): Promise<AnyTask[]> {
+  const limits = limitFlags(flags);
+  const all = await loadTasks(path);
+  const tasks = all.filter(({ name }) => name === (flags.name ?? name));
+  if (tasks.length === 0)
+    throw new UsageError(`--name: ${path} has no task "${flags.name}"; it has ${namesOf(all)}`);
+  const settings = given({ maxOutputTokens: flags.maxOutputTokens, repair: flags.repair });
+  if (Object.keys({ ...limits, ...settings, ...modelFlags(flags) }).length === 0) return tasks;
+  return tasks.map(({ definition }) =>
+    buildTask(
+      {
+        ...definition,
+        ...settings,
+        model: editedModel(definition.model, flags),
+        limits: { ...definition.limits, ...limits },
+      },
+      `${path} with these flags`,
+    ),
+  );
+}
+
+export async function loadOne(path: string, flags: TaskFlags): Promise<AnyTask> {
+  const tasks = await loadEdited(path, flags);
+  if (tasks.length > 1)
+    throw new UsageError(`${path}: it exports ${namesOf(tasks)}; choose one with --name`);
+  return tasks[0]!;
+}
+
+const namesOf = (tasks: AnyTask[]) => tasks.map(({ name }) => name).join(", ");
+const modelFlags = ({ model, provider, baseUrl, apiKeyEnv }: TaskFlags) =>
+  given({ name: model, provider, baseUrl, apiKeyEnv });
+
+export function editedModel(
+  model: TaskDefinition["model"],
+  flags: TaskFlags,
+): TaskDefinition["model"] {
+  const edits = modelFlags(flags);
+  if (Object.keys(edits).length === 0) return model;
+  // One provider's address and key must never be used for another.
+  const same = isModelSpec(model) && (edits.provider ?? model.provider) === model.provider;
+  return { ...(same ? model : { provider: "openai-compatible" }), ...edits } as ModelSpec;
+}
+
+/** What a command that starts runs needs: a task to serve itself, or a name for running workers. */
+export interface Target {
+  name: string;
+  /** Absent only where running workers were given a bare name. */
+  task?: AnyTask;
+  /** For each request. A task that is served here has them built in instead. */
+  limits?: SomeLimits;
+  serve: { tasks: AnyTask[] } | { taskQueue: string };
+}
+
+export async function targetOf(
+  path: string,
+  flags: TaskFlags & { taskQueue?: string },
+): Promise<Target> {
+  const { taskQueue } = flags;
+  if (taskQueue === undefined) {
+    const task = await loadOne(path, flags);
+    requireKey(task, path);
+    return { name: task.name, task, serve: { tasks: [task] } };
+  }
+  const fixed = (
+    ["model", "provider", "baseUrl", "apiKeyEnv", "maxOutputTokens", "repair"] as const
+  ).find((field) => flags[field] !== undefined);
+  if (fixed)
+    throw new UsageError(
+      `${flagName(fixed)}: with --task-queue the task lives on the workers; give this flag to them`,
+    );
+  const isFile =
+    /^\.(ya?ml|json|[cm]?[jt]s)$/i.test(extname(path)) || (path.includes("/") && existsSync(path));
+  const task = isFile ? await loadOne(path, { name: flags.name }) : undefined;
+  return { name: task?.name ?? path, task, limits: limitFlags(flags), serve: { taskQueue } };
+}
+
+export function requireKey(task: AnyTask, path: string): void {
+  try {
+    checkKey(task);
+  } catch (error) {
+    throw new UsageError(`${path}: ${(error as Error).message}`);
+  }
+}

@@ -1,0 +1,15 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { UsageError } from "../contract/errors.ts";
+import { withSession } from "./connect.ts";
+import { EXIT } from "./exit.ts";
+import { onInterrupt, print } from "./output.ts";
+
+export default function ui(): Promise<number> {
+  return withSession(async ({ uiUrl, address }) => {
+    if (!uiUrl) throw new UsageError(`Temporal is configured at ${address}, which has its own UI`);
+    const signal = onInterrupt("Stopping.");
+    await print(`Temporal UI: ${uiUrl}\nServer: ${address}`);
+    while (!signal.aborted) await sleep(60_000, undefined, { signal }).catch(() => {});
+    return EXIT.ok;
+  });
+}

@@ -1,0 +1,63 @@
+import { once } from "node:events";
+import { toRegistry } from "../activities/registry.ts";
+import { UsageError } from "../contract/errors.ts";
+import { freePort, LOOPBACK } from "../embedded/process.ts";
+import { startWorker } from "../worker.ts";
+import { configuredConverter } from "./connect.ts";
+import { EXIT } from "./exit.ts";
+import { onInterrupt, type OutputFlags, printResult } from "./output.ts";
+import { loadEdited, requireKey, type TaskFlags } from "./task-flags.ts";
+import { rememberTask } from "./task-index.ts";
+
+interface Flags extends TaskFlags, OutputFlags {
+  taskQueue: string;
+  metrics?: string;
+}
+
+const METRICS_PORT = 9464;
+
+export default async function worker(paths: string[], flags: Flags): Promise<number> {
+  const { taskQueue } = flags;
+  const tasks = [];
+  for (const path of paths) {
+    for (const task of await loadEdited(path, flags)) {
+      requireKey(task, path);
+      rememberTask(task, path, taskQueue);
+      tasks.push(task);
+    }
+  }
+  const names = [...toRegistry(tasks).keys()];
+  const metrics = await metricsAddress(flags.metrics);
+  const running = await startWorker({
+    tasks,
+    taskQueue,
+    metrics,
+    dataConverter: await configuredConverter(),
+  });
+  const interrupted = onInterrupt("Finishing the calls in flight.");
+
+  const { address, uiUrl } = running;
+  const metricsUrl = metrics && `http://${metrics}/metrics`;
+  await printResult(flags, { tasks: names, taskQueue, address, uiUrl, metricsUrl }, () =>
+    [
+      `Serving ${names.join(", ")} on the task queue "${taskQueue}" at ${address}`,
+      uiUrl && `Temporal UI: ${uiUrl}`,
+      metricsUrl && `Metrics: ${metricsUrl}`,
+    ]
+      .filter(Boolean)
+      .join("\n"),
+  );
+  await Promise.race([once(interrupted, "abort"), running.done]).finally(() => running.stop());
+  return EXIT.ok;
+}
+
+async function metricsAddress(asked: string | undefined): Promise<string | undefined> {
+  if (asked === "off") return undefined;
+  // Workers that start together would race for one well-known port.
+  if (asked === undefined) return `${LOOPBACK}:${await freePort()}`;
+  if (/^\d+$/.test(asked)) return `${LOOPBACK}:${asked}`;
+  if (/^([\d.]+|\[[\da-f:]+]):\d+$/.test(asked)) return asked;
+  throw new UsageError(
+    `--metrics: give a port or an IP address with one, such as ${LOOPBACK}:${METRICS_PORT}`,
+  );
+}
