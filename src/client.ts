@@ -6,6 +6,7 @@ import { DEFAULT_TASK_QUEUE, LOOP_WORKFLOW } from "./contract/names.ts";
 import type { Outcome } from "./contract/outcome.ts";
 import { parseRequest, type RunRequest } from "./contract/request.ts";
 import { type AnyTask, checkKey, type Task } from "./task/task.ts";
+import { isAlreadyStarted } from "./temporal/errors.ts";
 import type { RunHandle } from "./temporal/run-handle.ts";
 import { openSession, type SessionOptions } from "./temporal/session.ts";
 
@@ -97,7 +98,7 @@ export async function createClient({
         requestEagerStart: own !== undefined,
       });
     } catch (error) {
-      if ((error as Error).name !== "WorkflowExecutionAlreadyStartedError") throw error;
+      if (!isAlreadyStarted(error)) throw error;
       const theirQueue = await checkSameRequest(client, workflowId, request);
       own?.checkSameTasks(theirQueue, workflowId);
       const { status } = await client.workflow.getHandle(workflowId).describe();

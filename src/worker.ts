@@ -35,7 +35,7 @@ export async function startWorker({
   try {
     const serving = await serveTasks(session, tasks, taskQueue);
     let stopping: Promise<void> | undefined;
-    const stop = () => (stopping ??= serving.stop().finally(() => session.close()));
+    const stop = () => (stopping ??= serving.drain().finally(() => session.close()));
     return {
       address: session.address,
       uiUrl: session.uiUrl,

@@ -78,7 +78,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
 
   async *[Symbol.asyncIterator](): AsyncGenerator<ItemResult<Value>> {
     const resumed = await findSegments(this.venue, this.id, this.options.kept?.items ?? new Set());
-    this.segments = resumed.segments;
+    this.segments = [...resumed.segments];
     this.started = resumed.count;
     this.feed.putBack(await matchSource(this.items, resumed, this.id));
     try {

@@ -5,6 +5,7 @@ import { UsageError } from "../contract/errors.ts";
 import { canonical } from "../contract/json.ts";
 import { BATCH_WORKFLOW } from "../contract/names.ts";
 import { quote } from "../contract/text.ts";
+import { isNotFound } from "../temporal/errors.ts";
 import type { OwnWorkers } from "../temporal/own-workers.ts";
 import { startOf } from "../temporal/payloads.ts";
 import { SegmentHandle, segmentId } from "./segment-handle.ts";
@@ -59,7 +60,7 @@ async function statusOf(client: Client, id: string): Promise<string | undefined>
   try {
     return (await client.workflow.getHandle(id).describe()).status.name;
   } catch (error) {
-    if ((error as Error).name === "WorkflowNotFoundError") return undefined;
+    if (isNotFound(error)) return undefined;
     throw error;
   }
 }

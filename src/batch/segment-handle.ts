@@ -11,7 +11,7 @@ import type {
 import { NoWorkerError, UsageError } from "../contract/errors.ts";
 import { canonical } from "../contract/json.ts";
 import { BATCH_WORKFLOW, GRANT_SIGNAL, PAGE_QUERY } from "../contract/names.ts";
-import { isOutage } from "../temporal/run-handle.ts";
+import { isAlreadyStarted, isNotFound, isOutage, isUnserved } from "../temporal/errors.ts";
 
 const CALL_MS = 5000;
 /** How long a segment may stay silent: before any worker has answered for it, and after. */
@@ -68,7 +68,7 @@ export class SegmentHandle {
         });
         break;
       } catch (error) {
-        const exists = (error as Error).name === "WorkflowExecutionAlreadyStartedError";
+        const exists = isAlreadyStarted(error);
         if (exists && tries > 0) break;
         if (exists)
           throw new UsageError(`${workflowId} already exists: is this batch running elsewhere?`);
@@ -140,10 +140,8 @@ export class SegmentHandle {
     try {
       return await this.client.withDeadline(Date.now() + CALL_MS, call);
     } catch (error) {
-      // FAILED_PRECONDITION: no worker has polled lately. Not found: it has just closed.
-      const { name, cause } = error as { name: string; cause?: { code?: number } };
-      if (isOutage(error) || cause?.code === 9 || name === "WorkflowNotFoundError")
-        return undefined;
+      // A signal finds no workflow if it has just closed.
+      if (isOutage(error) || isUnserved(error) || isNotFound(error)) return undefined;
       throw error;
     }
   }

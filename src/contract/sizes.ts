@@ -4,6 +4,9 @@ export const MAX_BYTES = 1024 * 1024;
 /** How deeply the arrays and objects of a reply may nest. */
 export const MAX_DEPTH = 100;
 
+/** How many separate bracketed values, whole or broken, a reply may hold. */
+export const MAX_VALUES = 10_000;
+
 /** The most of a rejected reply that a repair request quotes, in bytes. */
 export const MAX_QUOTED_BYTES = 256 * 1024;
 

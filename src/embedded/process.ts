@@ -31,7 +31,7 @@ export async function spawnServer(
   { port, uiPort }: Ports,
 ): Promise<number> {
   const database = join(home, "temporal.db");
-  
+
   const log = openSync(join(home, "server.log"), "w", 0o600);
   const args = [
     ["server", "start-dev", "--log-level=error", `--db-filename=${database}`],

@@ -2,6 +2,7 @@ import type { Proposal } from "../contract/calls.ts";
 import { UsageError } from "../contract/errors.ts";
 import { BATCH_WORKFLOW, LOOP_WORKFLOW } from "../contract/names.ts";
 import type { Outcome, Progress } from "../contract/outcome.ts";
+import { isNotFound } from "../temporal/errors.ts";
 import { decodeFirst } from "../temporal/payloads.ts";
 import { runHandle } from "../temporal/run-handle.ts";
 import type { Session } from "../temporal/session.ts";
@@ -28,7 +29,7 @@ export async function fetchHistory(
     try {
       return { id, history: await client.workflow.getHandle(id).fetchHistory() };
     } catch (error) {
-      if ((error as Error).name !== "WorkflowNotFoundError") throw error;
+      if (!isNotFound(error)) throw error;
     }
   }
   throw new UsageError(`there is no run with the id "${operation}"; "mendloop list" shows the ids`);

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Client, ServiceError, type WorkflowHandle } from "@temporalio/client";
+import type { Client, WorkflowHandle } from "@temporalio/client";
 import { NoWorkerError } from "../contract/errors.ts";
 import { PROGRESS_QUERY } from "../contract/names.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import type { LiveProgress } from "../workflows/repair-loop.ts";
+import { isOutage } from "./errors.ts";
 import { recordedOutcome } from "./join.ts";
 
 export interface RunHandle<Value = unknown> {
@@ -77,14 +78,6 @@ async function throughRestarts(workflow: WorkflowHandle, signal: AbortSignal): P
       await sleep(200, undefined, { signal });
     }
   }
-}
-
-/** gRPC's CANCELLED, UNKNOWN, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, INTERNAL and UNAVAILABLE. */
-export function isOutage(error: unknown): boolean {
-  const cause = (error instanceof ServiceError ? error.cause : error) as
-    | { code?: number }
-    | undefined;
-  return [1, 2, 4, 8, 13, 14].includes(cause?.code ?? -1);
 }
 
 async function noWorker(client: Client, workflow: WorkflowHandle): Promise<Error> {

@@ -9,6 +9,9 @@ import type { Session } from "./session.ts";
 /** With the sticky timeout, this puts a killed worker's calls on another within five seconds. */
 const HEARTBEAT_TIMEOUT_MS = 3000;
 
+/** Longer than the sticky timeout, after which a task goes to any worker. */
+const LAST_TASKS_MS = 1500;
+
 const TUNING = {
   stickyQueueScheduleToStartTimeout: "1s",
   maxHeartbeatThrottleInterval: "500ms",
@@ -23,6 +26,8 @@ export interface Serving {
   done: Promise<void>;
   /** Takes no new calls, and finishes those in flight. */
   stop(): Promise<void>;
+  /** The same, and also records what those calls decide. */
+  drain(): Promise<void>;
 }
 
 /** Starts a worker for tasks. Whatever could be slow happens before it takes its first run. */
@@ -58,22 +63,30 @@ export async function serveTasks(
   done.catch(() => {});
   await warming.catch(() => done);
 
-  return {
-    done,
-    async stop() {
-      if (worker.getState() !== "RUNNING") return done;
-      const busy = worker.getStatus().numInFlightNonLocalActivities > 0;
-      // A stopping worker takes no workflow tasks, so a second one records the last results in time.
-      const scribe = busy
-        ? await Worker.create({
-            ...options,
-            buildId: "draining",
-            activities: { mendloopPin: activities.mendloopPin },
-            enableNonLocalActivities: false,
-          })
-        : undefined;
-      worker.shutdown();
-      await (scribe ? scribe.runUntil(done.then(() => sleep(1500))) : done);
-    },
+  const stop = async () => {
+    if (worker.getState() === "RUNNING") worker.shutdown();
+    await done;
   };
+
+  /** A stopping worker takes no workflow tasks, so a second one records the last results in time. */
+  const drain = async () => {
+    if (worker.getStatus().numInFlightNonLocalActivities === 0) return stop();
+    const stopping = stop();
+    stopping.catch(() => {});
+    // The SDK allows one worker per queue on a connection.
+    const second = await session.connectAgain();
+    try {
+      const scribe = await Worker.create({
+        ...options,
+        connection: second,
+        activities,
+        enableNonLocalActivities: false,
+      });
+      await scribe.runUntil(stopping.then(() => sleep(LAST_TASKS_MS)));
+    } finally {
+      await second.close();
+    }
+  };
+
+  return { done, stop, drain };
 }

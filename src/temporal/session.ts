@@ -27,6 +27,7 @@ export interface Session {
   uiUrl?: string;
   /** Resolves once a run may begin. Workers can be made in the meantime. */
   settled: Promise<void>;
+  connectAgain(): Promise<NativeConnection>;
   close(): Promise<void>;
 }
 
@@ -42,9 +43,8 @@ export async function openSession(options: SessionOptions = {}): Promise<Session
       import("./runtime.ts"),
     ]);
     sdkRuntime(options.metrics);
-    const connection = await patiently(embedded, () =>
-      NativeConnection.connect(located.connection),
-    );
+    const connectAgain = () => NativeConnection.connect(located.connection);
+    const connection = await patiently(embedded, connectAgain);
     const client = new Client({ connection, namespace, dataConverter });
     const settled = embedded
       ? patiently(embedded, () => keepHistoriesForAYear(client))
@@ -61,6 +61,7 @@ export async function openSession(options: SessionOptions = {}): Promise<Session
       dataConverter,
       uiUrl: embedded?.uiUrl,
       settled,
+      connectAgain,
       close,
     };
   } catch (error) {

@@ -25,16 +25,12 @@ const CODES: Record<string, string[]> = {
     "min-items-one-error",
     "min-properties-error",
   ],
-  too_long: [
-    "max-length-error",
-    "max-items-error",
-    "max-properties-error",
-    "additional-items-error",
-  ],
+  too_long: ["max-length-error", "max-items-error", "max-properties-error"],
   extra: [
     "no-additional-properties-error",
     "unevaluated-property-error",
     "unevaluated-items-error",
+    "additional-items-error",
     "invalid-data-error",
     "forbidden-property-error",
   ],
@@ -70,7 +66,8 @@ export function explainErrors(root: SchemaNode, errors: JsonError[], value: unkn
   const issues = errors.slice(0, MAX_ERRORS + 1).flatMap((error) => explain(root, error, value));
   // A value of the wrong type also breaks the field's other rules, which is no news.
   const mistyped = new Set(issues.filter(isTypeIssue).map(({ path }) => path));
-  return issues.filter((issue) => isTypeIssue(issue) || !mistyped.has(issue.path));
+  const news = issues.filter((issue) => isTypeIssue(issue) || !mistyped.has(issue.path));
+  return [...new Map(news.map((issue) => [JSON.stringify(issue), issue])).values()];
 }
 
 const isTypeIssue = ({ code }: Issue) => code.endsWith("_type");
@@ -163,8 +160,10 @@ function describe(schema: unknown, root: unknown, depth: number): string {
   const words = [[schema.type ?? "a value"].flat().join(" or ")];
   if (isObject(schema.items)) words.push(`of ${inner(schema.items)}`);
   if (isObject(schema.properties)) {
-    const fields = Object.entries(schema.properties).map(([key, part]) => `${key}: ${inner(part)}`);
-    words.push(`{${clip(fields.join("; "), 300)}}`);
+    const fields = Object.entries(schema.properties).map(
+      ([key, part]) => `"${key}" (${inner(part)})`,
+    );
+    words.push(`with the fields ${clip(fields.join(", "), 300)}`);
   }
   for (const [keyword, phrase] of Object.entries(BOUNDS)) {
     const bound = schema[keyword];

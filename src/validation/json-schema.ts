@@ -71,12 +71,20 @@ function compile(schema: JsonSchema) {
       drafts,
       draft: isObject(schema) && "$schema" in schema ? undefined : undeclaredDraft(text),
       ...(/"\$ref":"https?:\/\/json-schema\.org/.test(text) && {
-        remotes: structuredClone(remotes),
+        remotes: metaSchemas(),
       }),
     });
   } catch (error) {
     throw new UsageError(`not a valid JSON Schema (${messageOf(error)})`);
   }
+}
+
+/** The one kind of remote `$ref` that needs no fetching. The library misfiles the first. */
+function metaSchemas() {
+  return [{ $id: "urn:mendloop:none" }, ...structuredClone(remotes)].map((meta) => ({
+    $id: (meta as { id?: string }).id,
+    ...meta,
+  }));
 }
 
 /** A schema with no `$schema` is 2020-12, unless it uses a form that only an older draft has. */

@@ -1,6 +1,6 @@
 import { canonical, isObject, type Json } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
-import { MAX_BYTES, MAX_DEPTH } from "../contract/sizes.ts";
+import { MAX_BYTES, MAX_DEPTH, MAX_VALUES } from "../contract/sizes.ts";
 import { quote } from "../contract/text.ts";
 import { type Parsed, parseValue } from "./parser.ts";
 import { type Found, type Scan, scanReply } from "./scan.ts";
@@ -22,6 +22,12 @@ export function readReply(text: string, shape: Shape, finishReason?: string): Re
     return rejected("too_large", "The reply is over the limit of 1 MB.");
   }
   const scan = scanReply(text);
+  if (scan.found.length > MAX_VALUES) {
+    return rejected(
+      "too_large",
+      `The reply holds over ${MAX_VALUES} separate values. Give exactly one.`,
+    );
+  }
   const answers = answersIn(text, scan, shape);
   const complete = answers.filter((each) => each.kind === "parsed");
   const candidates = complete.flatMap((each) => readingsOf(text, each));
@@ -35,7 +41,7 @@ export function readReply(text: string, shape: Shape, finishReason?: string): Re
     return { ok: false, candidates, error: truncated ? { ...error, ...TRUNCATED } : error };
   }
   const [answer] = complete;
-  if (!answer) return withoutAnswer(text, scan, cutOff);
+  if (!answer) return withoutAnswer(text, scan, shape, cutOff);
   if (cutOff && mayBeUnfinished(text, scan, answer)) {
     return { ok: false, candidates, error: { ...TRUNCATED, path: "" } };
   }
@@ -67,7 +73,7 @@ function fits(text: string, found: Found, shape: Shape): boolean {
   if (found.kind === "broken") {
     if (found.depth > MAX_DEPTH || found.keys.some((key) => shape.keys.has(key))) return true;
     // Whatever was being written when the reply ended might have been the real answer.
-    if (found.end >= text.length && (opener === "{" || found.keys.length > 0)) return true;
+    if (found.end >= text.length && (opener !== "[" || found.keys.length > 0)) return true;
     return opener === "["
       ? shape.array
       : opener === "{"
@@ -134,6 +140,7 @@ function mayBeUnfinished(text: string, { bodyStart }: Scan, answer: Complete): b
 function withoutAnswer(
   text: string,
   { found, bodyStart, sawReasoning }: Scan,
+  { keys }: Shape,
   cutOff: boolean,
 ): Reading {
   if (text.trim() === "") return rejected("empty", "The reply is empty.");
@@ -142,9 +149,13 @@ function withoutAnswer(
     return rejected("empty", "The reply holds reasoning but no answer after it.");
   }
   const strays = found.some((each) => each.kind === "parsed" && isObject(each.value));
+  const problem = strays
+    ? "No object in the reply uses the schema's fields."
+    : "The reply holds no JSON answer.";
+  const fields = Array.from(keys, (key) => quote(key)).join(", ");
   return rejected(
     "json_invalid",
-    strays ? "No object in the reply uses the schema's fields." : "The reply holds no JSON answer.",
+    problem + (fields && ` Expected an object with the fields ${fields}.`),
   );
 }
 

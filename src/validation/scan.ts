@@ -1,5 +1,5 @@
 // Finds the values in a reply, in one pass, without yet judging which is the answer.
-import { MAX_DEPTH } from "../contract/sizes.ts";
+import { MAX_DEPTH, MAX_VALUES } from "../contract/sizes.ts";
 import { type Broken, type Parsed, parseValue } from "./parser.ts";
 import { isQuote, readQuoted } from "./strings.ts";
 
@@ -27,7 +27,7 @@ export function scanReply(text: string): Scan {
   const scan: Scan = { found: [], bodyStart: 0, sawReasoning: false };
   let reasoningEnds = true;
   let at = scalarAt(text, 0, scan);
-  for (let mark; (mark = search(LANDMARK, text, at));) {
+  for (let mark; scan.found.length <= MAX_VALUES && (mark = search(LANDMARK, text, at));) {
     const [token, opens, closes, fence] = mark;
     at = mark.index + token.length;
     if (fence) {
@@ -60,10 +60,10 @@ function scalarAt(text: string, from: number, scan: Scan): number {
     scan.found.push({ ...read, start });
     return read.end;
   }
-  if (read.kind === "broken" && text[start] === '"' && from === scan.bodyStart) {
-    scan.found.push({ ...read, start });
-  }
-  return from;
+  if (read.kind === "parsed" || read.end < text.length || !isQuote(text[start])) return from;
+  // A string that was cut off: brackets inside it are only text.
+  scan.found.push({ ...read, start });
+  return text.length;
 }
 
 /** Reads the object or array at `start`, and returns where the search goes on. */

@@ -64,7 +64,7 @@ function readEscape(text: string, read: QuotedString, opener: string): void {
     read.value += char;
   } else if (char === "\\" || char === "'" || char in CONTROLS) {
     read.value += CONTROLS[char] ?? char;
-    read.doubtfulEscape = true;
+    read.doubtfulEscape ||= char !== "n" || !isLineBreak(text, read.end);
   } else {
     read.value += "\\";
     read.strayBackslash = true;
@@ -73,4 +73,11 @@ function readEscape(text: string, read: QuotedString, opener: string): void {
     length = 1;
   }
   read.end += length;
+}
+
+/** Whether a `\n` can begin neither a LaTeX command, as in `\neq`, nor part of a path, as in `dir\n1`. */
+function isLineBreak(text: string, at: number): boolean {
+  const next = text[at + 2] ?? "";
+  if (/[\s\\"*#(-]/.test(next)) return true;
+  return /[A-Z\d]/.test(next) && /([\s.)\]]|\\n|\w\w:)$/.test(text.slice(Math.max(at - 3, 0), at));
 }

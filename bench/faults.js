@@ -1,0 +1,156 @@
+// A seeded fault campaign: runs under kill -9, dropped replies, 429s, 5xx and hangs.
+// usage: node bench/faults.js [--runs N] [--seed N] [--break-order]
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { parseArgs } from "node:util";
+import { createClient } from "mendloop";
+import { CLI, ROOT } from "../test/support/cli.js";
+import { evalJob } from "../test/support/eval-job.js";
+import { seeded } from "../test/support/random.js";
+import { Fleet } from "./faults/fleet.js";
+import { violationsOf } from "./faults/judge.js";
+import { LIMITS, startWorld } from "./faults/world.js";
+import { inParallel } from "./support/measure.js";
+
+const { values: flags } = parseArgs({
+  options: {
+    runs: { type: "string", default: "1000" },
+    seed: { type: "string", default: "1" },
+    "break-order": { type: "boolean" },
+  },
+});
+const total = Number(flags.runs);
+const random = seeded(flags.seed, "kills");
+const scratch = mkdtempSync(join(tmpdir(), "mendloop-faults-"));
+const client = await createClient({ home: join(scratch, "home") });
+const serverState = () => JSON.parse(readFileSync(join(scratch, "home/server.json"), "utf8"));
+
+const kills = { worker: 0, server: 0, duringSend: 0 };
+const world = await startWorld(flags.seed, (sender) => random() < 0.2 && killWorker(sender));
+const taskFiles = [true, false].map((deduplicates) => {
+  const scheduler = {
+    type: "http",
+    url: world.schedulerUrl(deduplicates),
+    deduplicates,
+    offerTool: true,
+    tokenEnv: "WORKER_NAME",
+  };
+  const task = evalJob({
+    name: taskName(deduplicates),
+    model: world.model,
+    limits: LIMITS,
+    scheduler,
+  });
+  writeFileSync(join(scratch, `${task.name}.json`), JSON.stringify(task));
+  return join(scratch, `${task.name}.json`);
+});
+const env = {
+  TEMPORAL_ADDRESS: `127.0.0.1:${serverState().port}`,
+  MENDLOOP_HOME: join(scratch, "home"),
+};
+const fleet = await Fleet.start(flags["break-order"] ? brokenBuild() : CLI, taskFiles, env);
+
+let over = false;
+const chaos = (async () => {
+  for (let tick = 1; !over; tick += 1) {
+    await sleep(1000 + 3000 * random());
+    if (tick % 5 !== 3) killWorker(fleet.anyReady(random));
+    else killServer();
+  }
+})();
+const runs = await inParallel(total, 40, (index) =>
+  runToItsEnd(`run-${index}`, taskName(index % 4 > 0)),
+);
+over = true;
+await chaos;
+// Anything still on its way to the scheduler must show up in its log.
+await sleep(3000);
+await fleet.stop();
+await client.close();
+world.close();
+rmSync(scratch, { recursive: true });
+
+const ends = {};
+for (const { outcome } of runs)
+  ends[outcome?.reason ?? outcome?.status] = (ends[outcome?.reason ?? outcome?.status] ?? 0) + 1;
+const violations = runs.flatMap((run) =>
+  violationsOf(run, world.logs).map((rule) => `${run.id}: ${rule}`),
+);
+console.log({
+  seed: flags.seed,
+  runs: total,
+  ends,
+  kills,
+  ...world.totals(),
+  violations: violations.length,
+});
+console.log(violations.slice(0, 10).join("\n"));
+
+const weak = (ends.dispatched ?? 0) < total / 2 || kills.duringSend < (total >= 1000 ? 50 : 1);
+if (flags["break-order"]) {
+  console.log(
+    violations.length > 0
+      ? "The campaign caught the broken order."
+      : "The campaign missed the broken order.",
+  );
+  process.exitCode = violations.length > 0 ? 0 : 1;
+} else {
+  if (weak)
+    console.log("Too few runs were dispatched, or too few kills hit a send, for this to count.");
+  process.exitCode = violations.length > 0 || weak ? 1 : 0;
+}
+
+function taskName(deduplicates) {
+  return deduplicates ? "deduplicating" : "plain";
+}
+
+function killWorker(name) {
+  const sending = world.isSending(name);
+  if (!fleet.kill(name)) return;
+  kills.worker += 1;
+  if (sending) kills.duringSend += 1;
+}
+
+/** The client's lease brings it back. */
+function killServer() {
+  try {
+    process.kill(serverState().pid, "SIGKILL");
+    kills.server += 1;
+  } catch {
+    // It has not come back from the last kill.
+  }
+}
+
+/** As an orchestrator would: on any error, ask for the same id again. */
+async function runToItsEnd(id, task) {
+  for (
+    const giveUpAt = Date.now() + 10 * LIMITS.deadline;
+    Date.now() < giveUpAt;
+    await sleep(300)
+  ) {
+    try {
+      const outcome = await client.run(task, { id, input: id, dispatch: true, limits: LIMITS });
+      const { startTime } = await client.temporal.workflow.getHandle(id).describe();
+      return { id, outcome, deadlineAt: startTime.getTime() + LIMITS.deadline };
+    } catch {
+      // The server, or every worker, is down.
+    }
+  }
+  return { id };
+}
+
+/** A copy of the build that sends first, and reserves only once the scheduler has confirmed. */
+function brokenBuild() {
+  const copy = join(ROOT, "node_modules/.cache/mendloop-broken");
+  for (const name of ["dist", "package.json"])
+    cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+  const ledger = join(copy, "dist/workflows/ledger.js");
+  const [source, reserve] = [readFileSync(ledger, "utf8"), "run.ledger.set(job.digest, entry);"];
+  writeFileSync(
+    ledger,
+    source.replace(reserve, "").replace("const sent =", `${reserve}\nconst sent =`),
+  );
+  return join(copy, "dist/cli/main.js");
+}

@@ -1,0 +1,38 @@
+// Telling the SDK's errors apart. Names are compared, as the SDK may be loaded later or twice.
+import { causesOf } from "../contract/errors.ts";
+
+const GRPC = {
+  cancelled: 1,
+  unknown: 2,
+  deadline: 4,
+  notFound: 5,
+  exhausted: 8,
+  precondition: 9,
+  internal: 13,
+  unavailable: 14,
+};
+const OUTAGE = [
+  GRPC.cancelled,
+  GRPC.unknown,
+  GRPC.deadline,
+  GRPC.exhausted,
+  GRPC.internal,
+  GRPC.unavailable,
+];
+
+const hasCode = (error: unknown, codes: number[]) =>
+  causesOf(error).some((each) =>
+    codes.includes((each as { code?: number } | undefined)?.code ?? -1),
+  );
+
+/** The server is restarting, overloaded or slow. */
+export const isOutage = (error: unknown) => hasCode(error, OUTAGE);
+
+/** What a query gets when no worker has polled lately. */
+export const isUnserved = (error: unknown) => hasCode(error, [GRPC.precondition]);
+
+export const isNotFound = (error: unknown) =>
+  (error as Error).name === "WorkflowNotFoundError" || hasCode(error, [GRPC.notFound]);
+
+export const isAlreadyStarted = (error: unknown) =>
+  (error as Error).name === "WorkflowExecutionAlreadyStartedError";
