@@ -54,7 +54,12 @@ async function prepare(
     task.definition;
   const request: ModelRequest = {
     ...(await writeRequest(task, call, plan)),
-    ...{ temperature, topP, topK, presencePenalty, frequencyPenalty, stopSequences },
+    temperature,
+    topP,
+    topK,
+    presencePenalty,
+    frequencyPenalty,
+    stopSequences,
     // With one seed for all, asking again would only replay the failure.
     seed: seed === undefined ? undefined : seed + call.attempt - 1,
     maxOutputTokens: call.maxOutputTokens ?? task.definition.maxOutputTokens,

@@ -107,10 +107,10 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
     const admitting = this.segments.filter(
       ({ page, grant }) => page.waiting > 0 && grant.phase === "open",
     );
-    if (this.stopping)
-      return void (await Promise.all(
-        admitting.map((segment) => segment.allow({ phase: "drain" })),
-      ));
+    if (this.stopping) {
+      await Promise.all(admitting.map((segment) => segment.allow({ phase: "drain" })));
+      return;
+    }
 
     // Tokens and a throttled pace are each kept by one segment, so then only one may admit.
     const alone = this.options.maxTokens !== undefined || this.window !== undefined;

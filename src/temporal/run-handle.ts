@@ -53,7 +53,9 @@ export function runHandle<Value>(
   return {
     id,
     progress,
-    cancel: async () => void (await workflow.cancel()),
+    async cancel() {
+      await workflow.cancel();
+    },
     async result() {
       const over = new AbortController();
       try {

@@ -157,7 +157,7 @@ function describe(schema: unknown, root: unknown, depth: number): string {
     return `one of ${clip(schema.enum.map((each) => quote(each)).join(", "), 800)}`;
   if (branchesOf(schema).length > 0) return clip(branchesOf(schema).map(inner).join(" or "), 800);
 
-  const words = [[schema.type ?? "a value"].flat().join(" or ")];
+  const words = [[(schema.type ?? "a value") as string | string[]].flat().join(" or ")];
   if (isObject(schema.items)) words.push(`of ${inner(schema.items)}`);
   if (isObject(schema.properties)) {
     const fields = Object.entries(schema.properties).map(

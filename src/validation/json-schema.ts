@@ -97,7 +97,8 @@ function undeclaredDraft(text: string): string | undefined {
 function lenientPatterns(_key: string, part: unknown): unknown {
   if (!isObject(part) || typeof part.pattern !== "string") return part;
   try {
-    return new RegExp(part.pattern, "u") && part;
+    RegExp(part.pattern, "u");
+    return part;
   } catch {
     return { ...part, regexFlags: "" };
   }

@@ -24,7 +24,7 @@ export function drawStep(step: Step, cutBy = "the deadline"): string {
   }[kind];
   const outcome = !dropped
     ? (RESULTS[result] ?? result)
-    : /^un/.test(result)
+    : result === "unanswered" || result === "unknown"
       ? `cut off by ${cutBy}`
       : `${result}, but dropped after ${cutBy}`;
   const remarks = [

@@ -83,22 +83,22 @@ test.each([
 });
 
 const LAYOUTS = new TestIndex([
-  ...[
-    "web/src/Cart.tsx",
-    "web/src/Cart.spec.tsx",
-    "web/src/__tests__/cart.ts",
-    "api/test/cart.test.js",
-    "web/test/ui.test.ts",
-    "web/test/other.test.ts",
-  ],
-  ...[
-    "tests/unit/test_cart.py",
-    "shop/cart_test.py",
-    "tests/conftest.py",
-    "blog/tests.py",
-    "tests/test_shop.py",
-  ],
-  ...["pkg/cart/cart_test.go", "pkg/cart/flow_test.go", "pkg/tax/cart_test.go"],
+  "web/src/Cart.tsx",
+  "web/src/Cart.spec.tsx",
+  "web/src/__tests__/cart.ts",
+  "api/test/cart.test.js",
+  "web/test/ui.test.ts",
+  "web/test/other.test.ts",
+
+  "tests/unit/test_cart.py",
+  "shop/cart_test.py",
+  "tests/conftest.py",
+  "blog/tests.py",
+  "tests/test_shop.py",
+
+  "pkg/cart/cart_test.go",
+  "pkg/cart/flow_test.go",
+  "pkg/tax/cart_test.go",
 ]);
 
 test.each([

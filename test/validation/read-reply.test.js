@@ -15,7 +15,8 @@ test.each([...casesIn("replies.jsonl"), ...casesIn("more-replies.jsonl")])(
   async ({ schema, reply, finishReason, expect: wanted }) => {
     const checked = await checkReply(task, reply, { input: { schema }, finishReason });
     const seen = checked.ok ? { value: checked.value } : { code: checked.error.code };
-    expect(seen).toEqual("value" in wanted ? wanted : { code: wanted.code ?? expect.any(String) });
+    const anyError = { code: expect.any(String) };
+    expect(seen).toEqual("reject" in wanted ? anyError : wanted);
   },
 );
 
