@@ -97,7 +97,7 @@ function latency({ bins, deadlineMs }: Report["latency"]): Plot.PlotOptions {
     x: {
       type: "log",
       label: null,
-      ticks: [1, 10, 100, 1000, 10_000, 100_000, 1_000_000],
+      ticks: [1, 10, 100, 1000, 10_000, 100_000].flatMap((ms) => [ms, 3 * ms]),
       tickFormat: time,
     },
     y: { label: "items", grid: true },

@@ -29,7 +29,10 @@ export function describeEnd(outcome: Outcome): void {
   }
   if (!succeeded(outcome)) lines.push(`Next: ${outcome.nextAction}`);
   // The UI renders Markdown. In an indented block, where no line can end early, all is text.
-  const block = lines.map((line) => `    ${line.replaceAll(/\s+/g, " ")}`).join("\n");
+  const wrapped = lines.flatMap((line) =>
+    line.replaceAll(/\s+/g, " ").match(/.{1,56}(?= |$)|.{56}/g),
+  );
+  const block = wrapped.map((line) => `    ${line}`).join("\n");
   setCurrentDetails(`**${heading}**\n\n${block}`);
 }
 

@@ -46,7 +46,7 @@ test("the report is one page with its plots, in which model text stays text", as
 
   const { page, outside, shoot } = await openPage();
   await page.goto(`file://${path("report.html")}`);
-  await shoot("report", { fullPage: true });
+  await shoot("report", { clip: { x: 0, y: 0, width: 1280, height: 530 } });
   const item = page.locator("details", { hasText: "<b>first</b>: attempts" });
   await item.locator("summary").click();
   expect(await item.locator("pre").innerText()).toBe(HOSTILE);
@@ -95,14 +95,24 @@ test("Temporal UI filters to deadline stops, and a run's page says why it stoppe
     await expect
       .poll(() => page.locator("svg text, svg foreignObject").allTextContents().then(String))
       .toContain(label);
-  await shoot("ui-run", { fullPage: true });
+  await shoot("ui-run");
+
+  const downloading = page.waitForEvent("download");
+  await page.getByRole("button", { name: "Download" }).first().click();
+  await page.getByRole("dialog").getByRole("button", { name: "Download" }).click();
+  const { run, path } = workspace();
+  await (await downloading).saveAs(path("history.json"));
+  expect(await run("replay history.json")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("repair_exhausted (deadline)"),
+  });
+
   await page.getByRole("tab", { name: /User Metadata/ }).click();
   await expect
     .poll(everyText)
     .toMatch(/repair_exhausted: deadline.*int_type.*Next: No job was dispatched/s);
-  await shoot("ui-details");
 
   await page.goto(`${workflows}/hostile`);
   await page.getByRole("tab", { name: /User Metadata/ }).click();
-  await expect.poll(everyText).toContain("</pre></svg><img src=x");
+  await expect.poll(everyText).toMatch(/<\/pre><\/svg><img\s+src=x/);
 });
