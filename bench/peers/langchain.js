@@ -1,23 +1,21 @@
 // An agent with the tool strategy, which feeds validation errors back by default.
 import { ChatOpenAI } from "@langchain/openai";
-import { createAgent, modelCallLimitMiddleware, toolStrategy } from "langchain";
+import { createAgent, toolStrategy } from "langchain";
 import { settled, zodOf } from "./shared.js";
 
 const chat = (baseURL) =>
   new ChatOpenAI({ model: "mock", apiKey: "none", configuration: { baseURL } });
 
 export function prepare({ baseUrl, deadlineMs, ...task }) {
-  const middleware = [modelCallLimitMiddleware({ runLimit: 2, exitBehavior: "error" })];
   const agent = createAgent({
     model: chat(baseUrl),
     tools: [],
     responseFormat: toolStrategy(zodOf(task)),
-    middleware,
   });
   return settled(async (content) => {
     const state = await agent.invoke(
       { messages: [{ role: "user", content }] },
-      { signal: AbortSignal.timeout(deadlineMs) },
+      { signal: AbortSignal.timeout(deadlineMs), recursionLimit: 3 },
     );
     return state.structuredResponse;
   });

@@ -17,8 +17,14 @@ export async function stockServer() {
     { stdio: "ignore" },
   );
   process.on("exit", () => server.kill("SIGKILL"));
-  while (!(await isListening(port))) await sleep(10);
-  return `127.0.0.1:${port}`;
+  const address = `127.0.0.1:${port}`;
+  const answers = () =>
+    NativeConnection.connect({ address }).then(
+      () => true,
+      () => false,
+    );
+  while (!(await isListening(port)) || !(await answers())) await sleep(10);
+  return address;
 }
 
 /** A worker and a client with the SDK's defaults. With an `id`, a second process joins the first's run. */

@@ -1,22 +1,32 @@
 import { canonical, isObject } from "../contract/json.ts";
 import { looseMember } from "../task/prompt.ts";
+import type { Shape } from "../validation/shape.ts";
 
 /**
  * Whether a value is the answer that its item expects, or `undefined` if the item expects none. An
  * item gives either `expected`, the value or some of its fields, or `answers`, each field's
  * acceptable values, where `""` means that the field may be left out.
  */
-export function isCorrect(item: unknown, value: unknown): boolean | undefined {
+export function isCorrect(
+  item: unknown,
+  value: unknown,
+  { scalar }: Pick<Shape, "scalar">,
+): boolean | undefined {
   const expected = looseMember(item, "expected");
-  if (expected !== undefined && expected !== "") return matches(fromCell(expected), value);
+  // Text beside an answer that is an object is a reference for the prompt, not an expectation.
+  const comparable = scalar || typeof fromCell(expected) === "object";
+  if (expected !== undefined && expected !== "" && comparable)
+    return expected === value || matches(fromCell(expected), value);
   const answers = fromCell(looseMember(item, "answers"));
   return isObject(answers) ? acceptable(answers, value) : undefined;
 }
 
-/** A CSV cell holds its object as text. */
+/** A CSV cell holds its value as text. */
 function fromCell(cell: unknown): unknown {
   try {
-    return typeof cell === "string" && /^\s*[[{]/.test(cell) ? JSON.parse(cell) : cell;
+    return typeof cell === "string"
+      ? JSON.parse(cell.replace(/^(true|false)$/i, (word) => word.toLowerCase()))
+      : cell;
   } catch {
     return cell;
   }

@@ -1,6 +1,6 @@
 import type { ItemId, ItemResult } from "../contract/batch.ts";
 import type { Failed, Issue, Progress } from "../contract/outcome.ts";
-import { succeeded } from "../contract/status.ts";
+import { reasonOf, succeeded } from "../contract/status.ts";
 import { attemptsOf } from "./attempts.ts";
 import { CategoryTally, type RepairMeasures, RepairTally } from "./measures.ts";
 import { type Score, type ScoreOptions, ScoreTally } from "./score.ts";
@@ -90,6 +90,10 @@ export async function buildReport(
         errors.add(JSON.stringify([code, path.replaceAll(/\/\d+(?=\/|$)/g, "/*")]));
     }
     attemptsOf(result.steps).forEach((attempt, index) => {
+      // An attempt that the deadline cut off took at least as long as it was given.
+      const cutOff = reasonOf(result) === "deadline" && index === result.attempts - 1;
+      if (cutOff && attempt.valid === undefined)
+        attemptMs.push(index === 0 ? result.elapsedMs : attempt.ms);
       if (attempt.draft || attempt.valid === undefined) return;
       attemptMs.push(attempt.ms);
       if (index > 0) return;

@@ -77,7 +77,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<ItemResult<Value>> {
-    const resumed = await findSegments(this.venue, this.id, this.options.kept?.items ?? new Set());
+    const resumed = await findSegments(this.venue, this.id, this.options);
     this.segments = [...resumed.segments];
     this.started = resumed.count;
     this.feed.putBack(await matchSource(this.items, resumed, this.id));
@@ -112,20 +112,21 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
       return;
     }
 
-    // Tokens and a throttled pace are each kept by one segment, so then only one may admit.
-    const alone = this.options.maxTokens !== undefined || this.window !== undefined;
-    const most = alone ? this.options.concurrency : SLOTS_PER_SEGMENT;
+    // A token limit and a throttled pace are each kept by one segment.
+    const { concurrency, maxTokens } = this.options;
+    const most =
+      maxTokens === undefined && this.window === undefined ? SLOTS_PER_SEGMENT : concurrency;
     const free = () =>
-      this.segments.reduce((left, segment) => left - segment.slotsHeld, this.options.concurrency);
+      this.segments.reduce((left, segment) => left - segment.slotsHeld, concurrency);
     for (const segment of admitting) {
-      const slots = Math.max(Math.min(segment.grant.slots + free(), most), segment.grant.slots);
-      await segment.allow({ slots, tokens: this.tokensFor(segment) });
+      await segment.allow({
+        slots: Math.max(Math.min(segment.grant.slots + free(), most), segment.grant.slots),
+      });
     }
-    const blocked = () =>
-      this.segments.some(
-        ({ page, grant }) => page.halt ?? (page.waiting > 0 && (alone || grant.phase === "drain")),
-      );
-    while (free() > 0 && !blocked()) {
+    const blocks = ({ page, grant }: SegmentHandle) =>
+      maxTokens !== undefined ||
+      (page.waiting > 0 && (this.window !== undefined || grant.phase === "drain"));
+    while (free() > 0 && !this.segments.some(blocks)) {
       const items = await this.feed.take(Math.ceil(free() / most));
       if (items.length === 0) break;
       await this.startSegment(items, Math.min(free(), most));
@@ -137,7 +138,8 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
     const { limits, maxTokens, dispatch, keepReplies } = this.options;
     const request = {
       items,
-      grant: { slots, tokens: this.tokensFor(), phase: "open" as const },
+      grant: { slots, phase: "open" as const },
+      tokens: maxTokens === undefined ? undefined : Math.max(maxTokens - this.tokensSpent, 0),
       limits:
         maxTokens === undefined
           ? limits
@@ -151,18 +153,6 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
     );
   }
 
-  /** The batch's limit, less all that is spent or reserved outside one segment. */
-  private tokensFor(segment?: SegmentHandle): number | undefined {
-    if (this.options.maxTokens === undefined) return undefined;
-    const unread = this.segments
-      .filter((other) => other !== segment)
-      .reduce((sum, other) => sum + other.page.tokensHeld - other.tokensRead, 0);
-    return Math.max(
-      this.options.maxTokens - this.tokensSpent - unread + (segment?.tokensRead ?? 0),
-      0,
-    );
-  }
-
   private async collect(): Promise<ItemResult[]> {
     const closed = this.segments.filter((segment) => segment.closed).slice(CLOSED_AT_ONCE);
     const polled = this.segments.filter((segment) => !closed.includes(segment));
@@ -170,9 +160,9 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
       polled.map(async (segment) => ({ segment, results: await segment.poll() })),
     );
     return pages.flatMap(({ segment, results }) => {
-      for (const result of results) segment.tokensRead += itemTokens(result);
       const fresh = results.filter(({ item }) => !this.options.kept?.items.has(String(item)));
       for (const result of fresh) this.account(result);
+      // What halted an earlier go may have been put right since.
       if (segment.grant.phase === "open") this.heed(segment);
       return fresh;
     });
@@ -194,9 +184,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
   private heed(segment: SegmentHandle): void {
     const { halt, window, waiting } = segment.page;
     if (waiting > 0 || window !== undefined) this.window = window;
-    // Tokens that other segments have reserved may yet come back.
-    const settled = segment.grant.tokens === this.tokensFor(segment) && this.segments.length === 1;
-    if (halt?.cause === "setup" || (halt && settled)) this.halt ??= halt;
+    this.halt ??= halt;
   }
 
   /** Takes back the items that a segment will never begin, and closes those that are finished. */
@@ -207,11 +195,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
       const unbegun = segment.handBack().filter(isOurs);
       if (unbegun.length > 0) this.feed.putBack(unbegun);
     }
-    // One that ran out of tokens stays, and keeps others from starting, until all have settled.
-    const settled = this.segments.every((segment) => segment.finished);
-    const finished = this.segments.filter(
-      (segment) => segment.finished && (settled || !segment.page.halt),
-    );
+    const finished = this.segments.filter((segment) => segment.finished);
     this.segments = this.segments.filter((segment) => !finished.includes(segment));
     await Promise.all(finished.map((segment) => segment.allow({ phase: "close" })));
     return finished.length > 0;

@@ -18,8 +18,9 @@ import { type Manifest, readManifest, readResults, writeManifest } from "../file
 
 export type Identity = Pick<Manifest, "total" | "task" | "items"> & { name: string; id?: string };
 
-/** A failed item that may have sent a job is never run again, as the job might run twice. */
+/** An item that may have sent a job is never run again, as the job might run twice. */
 const canRetry = (result: ItemResult) => result.status === "failed" && !mayHaveDispatched(result);
+const wasStarved = (result: ItemResult) => result.starved === true && !mayHaveDispatched(result);
 
 /** The file at `--out`, which only its own batch may add to. */
 export class ResultsFile {
@@ -32,6 +33,7 @@ export class ResultsFile {
   };
   tokens = 0;
   retriable = 0;
+  starved = 0;
   private readonly path: string;
   private readonly unlock: () => Promise<void>;
   private manifest: Manifest;
@@ -73,12 +75,13 @@ export class ResultsFile {
     this.count(result);
   }
 
-  /** Removes the failed results, so that a new round runs their items again. */
-  async dropFailed(): Promise<void> {
+  /** Removes the starved results, and the failed if asked, so that a new round runs their items. */
+  async beginRound(retryFailed = false): Promise<void> {
     const next = openSync(`${this.path}.new`, "w", statSync(this.path).mode);
     let { tokensReplaced } = this.manifest;
     for await (const result of readResults({ path: this.path, name: this.path })) {
-      if (canRetry(result)) tokensReplaced += itemTokens(result);
+      if (wasStarved(result) || (retryFailed && canRetry(result)))
+        tokensReplaced += itemTokens(result);
       else writeFileSync(next, `${JSON.stringify(result)}\n`);
     }
     closeSync(next);
@@ -98,7 +101,7 @@ export class ResultsFile {
     this.items.clear();
     for (const status of Object.keys(this.counts)) this.counts[status as ItemResult["status"]] = 0;
     this.tokens = this.manifest.tokensReplaced;
-    this.retriable = 0;
+    this.retriable = this.starved = 0;
     if (existsSync(this.path)) {
       for await (const result of readResults({ path: this.path, name: this.path }, true)) {
         if (!result.operation?.startsWith(`${this.manifest.id}.`)) throw unrelated(this.path);
@@ -115,6 +118,7 @@ export class ResultsFile {
     this.counts[result.status] += 1;
     this.tokens += itemTokens(result);
     if (canRetry(result)) this.retriable += 1;
+    if (wasStarved(result)) this.starved += 1;
   }
 }
 
@@ -125,7 +129,9 @@ function manifestFor(path: string, { name, id, ...identity }: Identity): Manifes
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats && !stats.isFile())
     throw new UsageError(`${path}: this is not a regular file; choose another --out`);
-  const earlier = stats && readManifest(path);
+  // Read even if it is of no use, so that a stranger of the same name is refused.
+  const beside = readManifest(path);
+  const earlier = stats && beside;
   const changed = (["task", "items"] as const).find((part) => earlier?.[part] !== identity[part]);
   const otherId = id !== undefined && earlier?.id !== id;
   if (earlier && !changed && !otherId) return { ...earlier, total: identity.total };

@@ -27,7 +27,7 @@ export interface Resumed {
 export async function findSegments(
   { client, own }: Venue,
   batch: string,
-  finished: ReadonlySet<string>,
+  options: Pick<SegmentRequest, "limits" | "dispatch"> & { kept?: { items: ReadonlySet<string> } },
 ): Promise<Resumed> {
   const open: boolean[] = [];
   for (let status; (status = await statusOf(client, segmentId(batch, open.length + 1)));)
@@ -40,8 +40,10 @@ export async function findSegments(
     if (type !== BATCH_WORKFLOW)
       throw new UsageError(`the id "${id}" belongs to another workflow; use a new batch id`);
     own?.checkSameTasks(taskQueue, batch);
+    if (termsOf(input) !== termsOf(options))
+      throw different(batch, "its limits or its dispatch differ");
     const lacking = input.items.filter(
-      ({ item }) => !finished.has(String(item)) && !resumed.held.has(String(item)),
+      ({ item }) => !options.kept?.items.has(String(item)) && !resumed.held.has(String(item)),
     );
     if (lacking.length === 0 && !open[number - 1]) continue;
 
@@ -55,6 +57,13 @@ export async function findSegments(
   }
   return resumed;
 }
+
+/** A batch's token limit may change from one go to the next. */
+const termsOf = ({ limits, dispatch = false }: Pick<SegmentRequest, "limits" | "dispatch">) =>
+  canonical({ ...limits, maxTokens: undefined, dispatch });
+
+const different = (batch: string, why: string) =>
+  new UsageError(`the id "${batch}" already belongs to a different batch: ${why}; use a new id`);
 
 async function statusOf(client: Client, id: string): Promise<string | undefined> {
   try {
@@ -75,15 +84,13 @@ export async function matchSource(
   batch: string,
 ): Promise<SegmentItem[]> {
   const passed: SegmentItem[] = [];
-  const different = (why: string) =>
-    new UsageError(`the id "${batch}" already belongs to a different batch: ${why}; use a new id`);
   for (let unmatched = held.size; unmatched > 0;) {
     const next = await items.next();
-    if (next.done) throw different("it has items that this one lacks");
+    if (next.done) throw different(batch, "it has items that this one lacks");
     const earlier = held.get(String(next.value.item));
     if (!earlier) passed.push(next.value);
     else if (canonical(earlier.item) === canonical(next.value)) unmatched -= 1;
-    else throw different(`its item ${quote(next.value.item)} is not the same`);
+    else throw different(batch, `its item ${quote(next.value.item)} is not the same`);
   }
   return passed;
 }

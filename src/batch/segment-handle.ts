@@ -17,6 +17,7 @@ const CALL_MS = 5000;
 /** How long a segment may stay silent: before any worker has answered for it, and after. */
 const SILENCE_MS = { first: 15_000, later: 600_000 };
 const STATUS_CHECK_MS = 2000;
+const STUCK_AFTER_TRIES = 6;
 
 export const segmentId = (batch: string, number: number) => `${batch}.${number}`;
 
@@ -25,8 +26,7 @@ export class SegmentHandle {
   grant: Grant;
   /** As of the last poll. */
   page: Page;
-  /** What the results that were read have been charged. */
-  tokensRead = 0;
+
   /** Set once the workflow is known to have ended. */
   closed?: "completed" | "terminated";
   private readonly client: Client;
@@ -48,7 +48,6 @@ export class SegmentHandle {
       admitted: 0,
       running: 0,
       waiting: items.length,
-      tokensHeld: 0,
     };
   }
 
@@ -131,8 +130,13 @@ export class SegmentHandle {
 
   async checkStatus(): Promise<void> {
     this.checkedAt = Date.now();
-    const status =
-      (await this.tolerantly(() => this.workflow.describe()))?.status.name ?? "RUNNING";
+    const described = await this.tolerantly(() => this.workflow.describe());
+    if ((described?.raw.pendingWorkflowTask?.attempt ?? 0) > STUCK_AFTER_TRIES) {
+      throw new Error(
+        `${this.workflow.workflowId} keeps failing on its workers; "mendloop replay" of that id says why.`,
+      );
+    }
+    const status = described?.status.name ?? "RUNNING";
     if (status !== "RUNNING") this.closed = status === "COMPLETED" ? "completed" : "terminated";
   }
 

@@ -19,10 +19,10 @@ export async function completeFile(
   file: ResultsFile,
   batch: FileBatch,
 ): Promise<Halt | undefined> {
-  if (batch.retryFailed && file.retriable > 0) {
+  if (file.starved > 0 || (batch.retryFailed && file.retriable > 0)) {
     // Whatever the last round still has in flight must land first, or it would be paid for twice.
     await pass(client, file, { ...batch, signal: AbortSignal.abort() });
-    await file.dropFailed();
+    await file.beginRound(batch.retryFailed);
   }
   return pass(client, file, batch);
 }

@@ -1,12 +1,14 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { analyseExperiment } from "../analysis/experiment.ts";
 import { ResultsFile } from "../batch/results-file.ts";
 import type { FileBatch } from "../batch/to-file.ts";
 import type { Client } from "../client.ts";
+import { UsageError } from "../contract/errors.ts";
 import { type Design, designExperiment } from "../experiment/design.ts";
 import { earnsRepair, firstAttempts, forks, loadResults, trialsOf } from "../experiment/stages.ts";
 import { readItems, surveyItems } from "../files/items.ts";
+import { reportWriter } from "../files/report-file.ts";
 import { openSource } from "../files/text.ts";
 import type { TaskDefinition } from "../task/definition.ts";
 import { fingerprintOf } from "../task/fingerprint.ts";
@@ -43,7 +45,13 @@ export default async function experiment(
   const source = await openSource(itemsPath);
   const survey = await surveyItems(source, task);
   const items = () => readItems(source);
-  mkdirSync(flags.out, { recursive: true });
+  await mkdir(flags.out, { recursive: true }).catch((error: Error) => {
+    throw new UsageError(`--out: ${error.message}; give a folder`);
+  });
+  const [saveJson, savePage] = [
+    reportWriter(join(flags.out, "report.json")),
+    reportWriter(join(flags.out, "report.html")),
+  ];
 
   return withClient({ tasks: design.variants }, async (client) => {
     const stage = stageRunner(client, design, survey.fingerprint, flags);
@@ -66,8 +74,8 @@ export default async function experiment(
     };
     const report = analyseExperiment(about, await trialsOf(design, items, first, repairs));
     const { experimentPage } = await import("../views/experiment-page.ts");
-    writeFileSync(join(flags.out, "report.json"), `${JSON.stringify(report, null, 2)}\n`);
-    writeFileSync(join(flags.out, "report.html"), experimentPage(report));
+    saveJson(`${JSON.stringify(report, null, 2)}\n`);
+    savePage(experimentPage(report));
     await printResult(flags, report, () => drawSections(experimentSections(report)));
     note(`The report is also in ${join(flags.out, "report.html")} and report.json.`);
     return [...first.values(), ...repairs.values()].some(({ status }) => status === "failed")
@@ -102,9 +110,7 @@ function stageRunner(client: Client, design: Design, items: string, flags: Flags
       { ...batch, task: design.task.name, signal },
     ).finally(() => file.close());
     maxBatchTokens &&= Math.max(maxBatchTokens - file.tokens, 0);
-    return file.items.size < total || halt?.cause === "setup"
-      ? exitCodeOfHalt(halt)
-      : loadResults(path);
+    return file.items.size < total || halt ? exitCodeOfHalt(halt) : loadResults(path);
   };
 }
 

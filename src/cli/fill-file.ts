@@ -36,7 +36,7 @@ export async function fillFile(
   const bar = progressBar(file, file.total);
   const options = { concurrency, maxTokens, retryFailed, onResult: () => bar.update(), ...batch };
   const halt = await completeFile(client, file, options).finally(() => bar.stop());
-  const left = file.total - file.items.size;
+  const left = file.total - file.items.size + file.starved;
   if (halt) note(`Halted: ${halt.message}`);
   if (left > 0) {
     const first = {

@@ -32,10 +32,11 @@ export default async function limits(path: string | undefined, flags: Flags): Pr
     v: report.repair.firstValid,
     q: report.repair.revisionSuccess,
     attemptMs: report.latency.attemptMs,
+    missedDeadline: report.byReason.deadline ?? 0,
   };
   const basis =
     measured &&
-    `Measured: v ${estimate(measured.v)}; q ${estimate(measured.q)}; an attempt takes ${time(measured.attemptMs?.p50)} (p50), ${time(measured.attemptMs?.p90)} (p90, used here).\n`;
+    `Measured: v ${estimate(measured.v)}; q ${estimate(measured.q)}; an attempt takes ${time(measured.attemptMs?.p50)} (p50), ${time(measured.attemptMs?.p90)} (p90, used here); ${measured.missedDeadline} of ${report.total} runs missed their deadline, and would have taken longer.\n`;
   await printResult(flags, { ...advice, measured }, () => (basis ?? "") + drawLimits(advice));
   return EXIT.ok;
 }

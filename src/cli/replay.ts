@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { UsageError } from "../contract/errors.ts";
 import { openSource, readAll } from "../files/text.ts";
 import { fetchHistory } from "../history/read-run.ts";
 import { parseHistory, type Replayed, replayHistory } from "../history/replay.ts";
@@ -40,6 +41,8 @@ function fromServer(operation: string): Promise<Replayed> {
     const decisions = replayed.decisions.filter(
       (decision) => id === operation || stateOf(decision).operation === operation,
     );
+    if (id !== operation && decisions.length === 0)
+      throw new UsageError(`${id} has no record of "${operation}"`);
     return { ...replayed, decisions };
   });
 }

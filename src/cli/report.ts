@@ -1,8 +1,8 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { buildReport, type Report } from "../analysis/report.ts";
 import type { ScoreOptions } from "../analysis/score.ts";
 import { UsageError } from "../contract/errors.ts";
+import { reportWriter } from "../files/report-file.ts";
 import { readManifest, readResults } from "../files/results.ts";
 import { openSource } from "../files/text.ts";
 import { reportSections } from "../views/report.ts";
@@ -19,16 +19,14 @@ interface Flags extends OutputFlags {
 
 export default async function report(paths: string[], flags: Flags): Promise<number> {
   const score = scoreOptions(flags);
-  if (flags.html && existsSync(flags.html) && !/^\s*(<|$)/.test(readFileSync(flags.html, "utf8"))) {
-    throw new UsageError(`--html: ${flags.html} exists and is not a page; choose another name`);
-  }
+  const savePage = flags.html === undefined ? undefined : reportWriter(flags.html);
   const distinct = new Set(paths.map((path) => basename(path))).size === paths.length;
   const reports: Report[] = [];
   for (const path of paths)
     reports.push(await reportOn(path, distinct ? basename(path) : path, score));
-  if (flags.html) {
+  if (savePage) {
     const { reportPage } = await import("../views/report-page.ts");
-    writeFileSync(flags.html, reportPage(reports));
+    savePage(reportPage(reports));
   }
   await printResult(flags, reports.length === 1 ? reports[0] : { cohorts: reports }, () =>
     drawSections(reportSections(reports)),

@@ -14,8 +14,7 @@ export interface SegmentItem extends Pick<RunRequest, "task" | "input" | "draft"
 export interface Grant {
   /** Items that may be in flight at once. */
   slots: number;
-  /** Tokens that the segment may spend in all. */
-  tokens?: number;
+
   /** `drain`: admit nothing more. `close`: the driver has every result, so end the workflow. */
   phase: "open" | "drain" | "close";
 }
@@ -23,6 +22,8 @@ export interface Grant {
 export interface SegmentRequest {
   items: SegmentItem[];
   grant: Grant;
+  /** What is left of the batch's token limit. */
+  tokens?: number;
   limits?: SomeLimits;
   dispatch?: boolean;
   /** Report each stopped item's whole last reply. */
@@ -42,6 +43,8 @@ export type ItemResult<Value = unknown> = Outcome<Value> & {
   item: ItemId;
   /** Earlier operations on this item, oldest first. */
   rerunOf?: Abandoned[];
+  /** The batch's token limit stopped it, not its own. `mendloop batch` runs it again next time. */
+  starved?: true;
   /** The whole last rejected reply, in an experiment's first attempts. */
   reply?: string;
 };
@@ -68,8 +71,7 @@ export interface Page {
   running: number;
   /** Items that it still means to admit. */
   waiting: number;
-  /** Tokens charged so far, and those reserved by items in flight. */
-  tokensHeld: number;
+
   /** Calls allowed at once since the provider last answered 429. */
   window?: number;
   halt?: Halt;

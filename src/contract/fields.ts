@@ -15,7 +15,10 @@ export const urlSchema = z
 /** The message leaves out what was written, which may be the secret itself. */
 export const envNameSchema = z
   .string()
-  .regex(/^[A-Za-z_]\w*$/, "give the name of an environment variable, never its value");
+  .regex(
+    /^(?!(?=.*[a-z])(?=.*\d).{20})[A-Za-z_]\w*$/,
+    "give the name of an environment variable, never its value",
+  );
 
 export const pointerSchema = z.string().regex(/^(\/|$)/, "use a JSON Pointer, such as /split");
 

@@ -17,6 +17,6 @@ export function tokensCharged(steps: readonly Step[]): number {
 }
 
 /** What an item cost its batch, abandoned operations included. */
-export function itemTokens({ steps, rerunOf = [] }: ItemResult): number {
+export function itemTokens({ steps, rerunOf = [] }: Pick<ItemResult, "steps" | "rerunOf">): number {
   return rerunOf.reduce((sum, earlier) => sum + earlier.tokensCharged, tokensCharged(steps));
 }

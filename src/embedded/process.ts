@@ -16,6 +16,10 @@ const TUNING = {
   "history.timerProcessorMaxPollRPS": 1000,
   // By default no timer fires sooner than a second after it is set.
   "history.timerProcessorMaxTimeShift": "10ms",
+  // Past these, the server fails a batch's workflow task while large replies are arriving for it.
+  "history.maximumBufferedEventsSizeInBytes": 48 * 1024 * 1024,
+  "history.maximumBufferedEventsBatch": 2000,
+  "limit.mutableStateSize.error": 64 * 1024 * 1024,
   "system.namespaceCacheRefreshInterval": `${NAMESPACE_REFRESH_MS}ms`,
 };
 

@@ -73,7 +73,11 @@ export async function trialsOf(
   for await (const { model, id, input } of everyTrial(design, items)) {
     const observe = (outcome: ItemResult): Observed => ({
       outcome,
-      correct: isCorrect(input, succeeded(outcome) ? outcome.value : undefined),
+      correct: isCorrect(
+        input,
+        succeeded(outcome) ? outcome.value : undefined,
+        design.task.schemaFor(input).shape,
+      ),
     });
     const arms = design.arms.flatMap((arm) => {
       const repair = repairs.get(keyOf(model, id, arm));

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { ItemId } from "../contract/batch.ts";
 import { messageOf, UsageError } from "../contract/errors.ts";
+import { isObject } from "../contract/json.ts";
 import { parseRequest } from "../contract/request.ts";
 import { quote } from "../contract/text.ts";
 import { looseMember } from "../task/prompt.ts";
@@ -25,7 +26,22 @@ export async function* readRows(source: Source): AsyncGenerator<Row> {
     return yield* tableRows(source, start);
   }
   const isList = first.startsWith("[") && !/^.*]\s*\n\s*\[/.test(first);
-  yield* isList ? jsonArray(source) : jsonLines(source);
+  if (isList) return yield* jsonArray(source);
+  // One object that wraps a list of rows would otherwise pass for a batch of one.
+  let count = 0;
+  let wrapper: string | undefined;
+  for await (const row of jsonLines(source)) {
+    const members = isObject(row.value) && named(/\.json$/i) ? Object.entries(row.value) : [];
+    wrapper =
+      ++count === 1
+        ? members.find(([, part]) => Array.isArray(part) && isObject(part[0]))?.[0]
+        : undefined;
+    yield row;
+  }
+  if (wrapper)
+    throw new UsageError(
+      `${source.name}: it is one object round the list "${wrapper}"; save that list alone, or one row as .jsonl`,
+    );
 }
 
 export async function* readItems(source: Source): AsyncGenerator<Item & { line: number }> {

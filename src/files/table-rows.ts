@@ -9,6 +9,8 @@ import { readText, type Source } from "./text.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const SAMPLE_ROWS = 50;
+const OPEN_QUOTE =
+  'a quote opens a cell that does not end in its row; quote the cell, and write a quote inside it as ""';
 
 const LENIENT: Options = {
   relax_column_count: true,
@@ -45,15 +47,16 @@ export async function* tableRows(source: Source, start: string): AsyncGenerator<
       next += raw.match(/\r\n|\r|\n/g)?.length ?? 1;
       if (isNote(record) || seen++ < headerAt) continue;
       const where = `${source.name}:${line}`;
-      if (!header) header = namesOf(record, where);
+      if (header && record.some((cell) => swallowsRows(cell, delimiter, header!.length))) {
+        throw new UsageError(`${where}: ${OPEN_QUOTE}`);
+      }
+      if (!header) header = namesOf(record, where, /\.[ct]sv$/i.test(source.name));
       else if (record.some((cell, index) => cell.trim() !== header![index]))
         yield { value: rowOf(header, record, where), line };
     }
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    throw new UsageError(
-      `${source.name}:${next}: a quote opens a cell and is never closed; write a quote inside a cell as ""`,
-    );
+    throw new UsageError(`${source.name}:${next}: ${OPEN_QUOTE}`);
   }
 }
 
@@ -80,9 +83,32 @@ function bestSplit(start: string, usual: string): { delimiter: string; rows: str
 
 /** A title fills a cell or two. The header is the first row about as full as the table under it. */
 function headerIndex(rows: string[][]): number {
-  const counts = rows.map(filled);
+  // pandas and R leave the name of the first column blank.
+  const counts = rows.map((cells) =>
+    /^#\s/.test(cells[0]!) ? 0 : filled(cells) + (cells[0] ? 0 : 1),
+  );
   const typical = counts.toSorted((a, b) => a - b)[Math.floor(counts.length * 0.7)] ?? 0;
-  return typical < 2 ? 0 : counts.findIndex((count) => count >= Math.max(2, typical * 0.6));
+  const index = counts.findIndex((count) => count >= Math.max(Math.min(typical, 2), typical * 0.6));
+  // Under a one-word heading, sentences with commas are a column that lacks its quotes.
+  return index === 1 && /^\w+$/.test(rows[0]!.join()) && paddedHeader(rows[1])
+    ? 0
+    : Math.max(index, 0);
+}
+
+/** A cell that has run on over the rows after it, because a quote in it opened a quoted cell. */
+function swallowsRows(cell: string, delimiter: string, width: number): boolean {
+  const [, ...later] = cell.split("\n");
+  if (later.length === 0) return false;
+  const unclosed =
+    cell.startsWith('"') &&
+    cell.split('"').length % 2 === 1 &&
+    !cell.endsWith('"') &&
+    cell.includes(delimiter);
+  return (
+    width > 1 &&
+    later.every((line) => line.split(delimiter).length === width) &&
+    (delimiter === "\t" || unclosed)
+  );
 }
 
 /** As in `id, question`, where the space belongs to no cell. */
@@ -90,8 +116,16 @@ function paddedHeader(cells: string[] = []): boolean {
   return cells.length > 1 && cells.slice(1).every((cell) => cell.startsWith(" "));
 }
 
-function namesOf(cells: string[], where: string): string[] {
+function namesOf(cells: string[], where: string, surelyTable: boolean): string[] {
   const names = cells.map((cell) => cell.trim());
+  if (
+    !surelyTable &&
+    names.some((name) => /[.?!]$|(\s\S+){3}/.test(name) || (names.length === 1 && /\s/.test(name)))
+  ) {
+    throw new UsageError(
+      `${where}: this is neither JSON nor the header of a table; add a header line, or use JSONL`,
+    );
+  }
   const repeated = names.find((name, index) => name && names.indexOf(name) < index);
   if (repeated)
     throw new UsageError(`${where}: two columns are named ${quote(repeated)}; rename one`);

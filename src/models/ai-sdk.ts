@@ -23,6 +23,7 @@ export function fromAiSdk(model: AiSdkModel, providerOptions: ProviderOptions = 
   return async (request) =>
     replyOf(
       await (model as LanguageModelV3).doGenerate(callOptions(model, request, providerOptions)),
+      model.provider,
     );
 }
 
@@ -71,21 +72,36 @@ function callOptions(
   };
 }
 
-function replyOf({ content, finishReason, usage }: LanguageModelV3GenerateResult): ModelReply {
+function replyOf(
+  { content, finishReason, usage, response }: LanguageModelV3GenerateResult,
+  provider: string,
+): ModelReply {
   const textOf = (type: "text" | "reasoning") =>
     content.flatMap((part) => (part.type === type ? [part.text] : [])).join("");
   // Specification v2 gives the finish reason and the token counts bare.
   const total = (count: number | { total?: number } | undefined) =>
     typeof count === "object" ? count.total : count;
-  return {
-    text: textOf("text"),
+  const [inputTokens, outputTokens] = [total(usage.inputTokens), total(usage.outputTokens)];
+  const reply = {
     reasoning: textOf("reasoning"),
-    toolCalls: content.flatMap((part) =>
-      part.type === "tool-call" && !part.providerExecuted
-        ? [{ name: part.toolName, arguments: part.input }]
-        : [],
-    ),
     finishReason: typeof finishReason === "string" ? finishReason : finishReason.unified,
-    usage: { inputTokens: total(usage.inputTokens), outputTokens: total(usage.outputTokens) },
+    // Providers write 0 for counts that a server left out.
+    usage: inputTokens || outputTokens ? { inputTokens, outputTokens } : undefined,
   };
+  // Anthropic's arguments come as values, which its provider writes out again, at times as the text.
+  const blocks =
+    provider.includes("anthropic") && (response?.body as AnthropicBody | undefined)?.content;
+  const uses = (blocks || [])
+    .filter(({ type }) => type === "tool_use")
+    .map(({ name, input }) => ({ name, arguments: input }));
+  const calls = content.flatMap((part) =>
+    part.type === "tool-call" && !part.providerExecuted
+      ? [{ name: part.toolName, arguments: part.input }]
+      : [],
+  );
+  return { ...reply, text: textOf("text"), toolCalls: uses.length > 0 ? uses : calls };
+}
+
+interface AnthropicBody {
+  content?: { type: string; name: string; input: unknown }[];
 }

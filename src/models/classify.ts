@@ -39,6 +39,9 @@ export function classifyError(error: unknown): Fault {
       retryAfterMs((name) => headers.get(name)),
     );
   }
+  // Some proxies wrap an error in a 200.
+  if (OVERFLOW.test(http.responseBody ?? ""))
+    return fault("context_overflow", "The prompt does not fit the model's context.");
   if (neverConnected(error)) return fault("unreachable", message);
   const names = causesOf(error)
     .map((each) => (each instanceof Error ? `${each.name} ${each.constructor.name}` : ""))

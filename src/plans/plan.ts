@@ -34,7 +34,7 @@ export class Project {
     this.settings = settings;
     this.repository = new Repository(settings.root);
     this.matchesScope = matcher(settings.scope, false);
-    // Some file systems ignore case.
+
     this.matchesForbidden = matcher(settings.forbidden ?? [], true);
   }
 
@@ -61,12 +61,20 @@ export class Project {
   }
 }
 
-/** A glob that names a folder covers what is in it. */
-function matcher(globs: string[], nocase: boolean): (path: string) => boolean {
-  const bare = globs.map((glob) => glob.replace(/^\.?\/|\/$/g, ""));
-  const match = picomatch(
-    bare.flatMap((glob) => (glob.includes("*") ? [glob] : [glob, `${glob}/**`])),
-    { dot: true, nocase },
-  );
+/**
+ * A glob that names a folder covers what is in it, and one that begins `!` is an exception. `wide`
+ * errs towards matching: in any letter case, as some file systems do, and a bare name at any depth.
+ */
+function matcher(globs: string[], wide: boolean): (path: string) => boolean {
+  const expand = (glob: string) => {
+    const bare = glob.replaceAll(/^\.?\/|\/$|^\.$/g, "") || "**";
+    const anchored = wide && !glob.replace(/\/$/, "").includes("/") ? `**/${bare}` : bare;
+    return [anchored, `${anchored}/**`];
+  };
+  const ignore = globs
+    .filter((glob) => glob.startsWith("!"))
+    .flatMap((glob) => expand(glob.slice(1)));
+  const wanted = globs.filter((glob) => !glob.startsWith("!")).flatMap(expand);
+  const match = picomatch(wanted, { dot: true, nocase: wide, ignore });
   return (path) => match(path);
 }

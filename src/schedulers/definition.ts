@@ -12,7 +12,7 @@ const text = z.string().min(1);
 /** Let the model send jobs in mid-loop, through the tool `dispatch_job`. Default false. */
 const offerTool = z.boolean().optional();
 /** All the job's own variables. The worker's do not reach it. */
-const env = z.record(envNameSchema, z.string()).optional();
+const env = z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string()).optional();
 
 const http = z.strictObject({
   type: z.literal("http"),

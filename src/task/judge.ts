@@ -5,6 +5,7 @@ import { canonical, isObject, type Json, jsonBytes } from "../contract/json.ts";
 import type { Grounding, Issue } from "../contract/outcome.ts";
 import { MAX_BYTES, MAX_ERRORS, MAX_MESSAGE_CHARS, MAX_QUOTED_BYTES } from "../contract/sizes.ts";
 import { clip } from "../contract/text.ts";
+import { asPatch } from "../validation/patch.ts";
 import type { Reading } from "../validation/read-reply.ts";
 import type { Schema } from "../validation/schema.ts";
 import type { CheckResult, Finding, TaskContext } from "./definition.ts";
@@ -84,8 +85,12 @@ function toIssue(finding: Finding): Issue {
 }
 
 export function invalid(task: AnyTask, errors: Issue[], text: string, value?: Json): Invalid {
+  // A value that itself looks like a patch could not be told from one.
   const patchable =
-    typeof value === "object" && value !== null && jsonBytes(value) <= MAX_QUOTED_BYTES;
+    typeof value === "object" &&
+    value !== null &&
+    !asPatch(value) &&
+    jsonBytes(value) <= MAX_QUOTED_BYTES;
   return {
     kind: "invalid",
     // A patch's paths must mean the same to the model as they do here, so it sees the value itself.

@@ -15,7 +15,7 @@ export async function loadTasks(path: string): Promise<AnyTask[]> {
     $schema: _hint,
     plan,
     ...file
-  } = parseOrExplain(taskFileSchema, await readData(path), path);
+  } = parseOrExplain(taskFileSchema, withoutEmptySections(await readData(path)), path);
   const beside = (other: string) => resolve(dirname(path), other);
   const definition = {
     ...file,
@@ -33,6 +33,13 @@ export async function loadTasks(path: string): Promise<AnyTask[]> {
       path,
     ),
   ];
+}
+
+/** YAML reads a section whose lines are all commented out as null. */
+function withoutEmptySections(data: unknown): unknown {
+  return isObject(data)
+    ? Object.fromEntries(Object.entries(data).filter(([, part]) => part !== null))
+    : data;
 }
 
 /** Paths in a task file are relative to the file, wherever the command runs. */

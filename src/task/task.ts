@@ -6,7 +6,7 @@ import type { Message, ModelFunction } from "../models/model.ts";
 import { apiKeyOf, type ModelSpec, providerModel } from "../models/providers.ts";
 import { toScheduler } from "../schedulers/definition.ts";
 import type { Scheduler } from "../schedulers/scheduler.ts";
-import { type Policy, toPolicy } from "../validation/policy.ts";
+import { checkRulePaths, type Policy, toPolicy } from "../validation/policy.ts";
 import type { Schema } from "../validation/schema.ts";
 import { definitionSchema, specsSchema } from "./definition-schema.ts";
 import type { TaskDefinition } from "./definition.ts";
@@ -60,14 +60,18 @@ export function buildTask<Input, Value>(
     scheduler: ownScheduler ? undefined : scheduler,
   };
   parseOrExplain(specsSchema, specs, source);
+  const schemaFor = field("schema", () => toSchemaSource(definition));
+  const { policy, schema } = definition;
+  if (Array.isArray(policy) && schema)
+    field("policy", () => checkRulePaths(policy, schemaFor(undefined).shape.keys));
   let loaded: ModelFunction | undefined;
   return {
     name: definition.name,
     limits,
     definition: given,
-    schemaFor: field("schema", () => toSchemaSource(definition)),
+    schemaFor,
     promptFor: field("prompt", () => toPrompt(definition)),
-    policy: field("policy", () => toPolicy(definition.policy)),
+    policy: field("policy", () => toPolicy(policy)),
     scheduler: scheduler && field("scheduler", () => toScheduler(scheduler)),
     offersJobTool: typeof scheduler === "object" && scheduler.offerTool === true,
     loadModel: async () => (loaded ??= await toModel(definition)),

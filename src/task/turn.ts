@@ -1,6 +1,6 @@
 // From a provider's envelope to one turn: an answer, a job or an evidence action.
 import type { Invalid, Rejection, Turn, Verdict } from "../contract/calls.ts";
-import { canonical, jsonBytes } from "../contract/json.ts";
+import { canonical, isObject, jsonBytes } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_EVIDENCE_CHARS } from "../contract/sizes.ts";
 import { clip } from "../contract/text.ts";
@@ -10,6 +10,12 @@ import { type Reading, readReply } from "../validation/read-reply.ts";
 import { shapeOf } from "../validation/shape.ts";
 import { type Case, invalid, judge, policyBeforeSchema } from "./judge.ts";
 import { JOB_TOOL, type TurnPlan } from "./request.ts";
+
+const NOT_A_PATCH = {
+  code: "patch_invalid",
+  message: "Give the list of operations itself, with nothing round it.",
+  path: "",
+};
 
 export interface TurnCase extends Case, TurnPlan {
   rejection?: Rejection;
@@ -74,6 +80,20 @@ export async function readTurn(reply: ModelReply, subject: TurnCase): Promise<Re
       `The tool ${call!.name} may not be called now, and was not run.`,
       shown,
     );
+  const flaw = reply.toolCalls?.map((each) => hiddenFlaw(each, reply.finishReason)).find(Boolean);
+  if (flaw) return refuse(...flaw);
+  const beside = readings.at(-1)!;
+  if (
+    role === "answer" &&
+    reading.ok &&
+    beside.ok &&
+    canonical(beside.value) !== canonical(reading.value)
+  ) {
+    return refuse(
+      "ambiguous",
+      "The text and the tool call give different answers. Give exactly one.",
+    );
+  }
   if (role === "action") {
     const args = readReply(text.trim() || "{}", shapeOf({ type: "object" }), reply.finishReason);
     if (!args.ok)
@@ -105,6 +125,27 @@ function distinctCalls(calls: ToolCall[] = []): { name: string; text: string }[]
     text: typeof args === "string" ? args : JSON.stringify(args ?? {}),
   }));
   return [...new Map(written.map((call) => [`${call.name} ${call.text}`, call])).values()];
+}
+
+/** Arguments that arrive already parsed look whole and exact even when they are not. */
+function hiddenFlaw(
+  call: ToolCall,
+  finishReason?: string,
+): [code: string, message: string] | undefined {
+  if (typeof call.arguments === "string") return undefined;
+  if (finishReason === "length")
+    return ["truncated", "The tool call was cut off at the output limit. Make it shorter."];
+  let rounded = false;
+  JSON.stringify(
+    call.arguments,
+    (_key, part: unknown) => (
+      (rounded ||= Number.isInteger(part) && !Number.isSafeInteger(part)),
+      part
+    ),
+  );
+  return rounded
+    ? ["number_inexact", `Whole numbers must lie within ±${Number.MAX_SAFE_INTEGER}.`]
+    : undefined;
 }
 
 function sameAnswer(calls: { name: string }[], readings: Reading[]): boolean {
@@ -141,9 +182,17 @@ async function judgePatchOrValue(
   subject: TurnCase,
 ): Promise<Verdict> {
   if (subject.repair !== "patch") return judge(reading, text, subject);
+  const { keys } = subject.schema.shape;
   const applied = reading.candidates.map((value) => {
     const operations = asPatch(value);
-    return operations ? applyPatch(subject.rejection!.reply, operations) : { value };
+    if (operations) return applyPatch(subject.rejection!.reply, operations);
+    // A wrapper round a patch would pass a schema that requires nothing.
+    const wrapped =
+      isObject(value) &&
+      Object.entries(value).some(
+        ([key, part]) => !keys.has(key) && Array.isArray(part) && asPatch(part)?.length,
+      );
+    return wrapped ? { error: NOT_A_PATCH } : { value };
   });
   const candidates = applied.flatMap((each) => ("value" in each ? [each.value] : []));
   const [first] = applied;

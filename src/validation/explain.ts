@@ -4,8 +4,8 @@ import { isObject } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_ERRORS } from "../contract/sizes.ts";
 import { clip, quote } from "../contract/text.ts";
+import { branchesOf, describe } from "./describe.ts";
 import { memberOf, toPointer, valueAt } from "./pointer.ts";
-import { localTarget } from "./shape.ts";
 
 type Schema = Record<string, unknown>;
 
@@ -37,30 +37,6 @@ const CODES: Record<string, string[]> = {
   union: ["any-of-error", "one-of-error", "multiple-one-of-error"],
 };
 
-const BOUNDS: Record<string, string> = {
-  minimum: "at least",
-  maximum: "at most",
-  exclusiveMinimum: "more than",
-  exclusiveMaximum: "less than",
-  multipleOf: "a multiple of",
-  pattern: "matching",
-  format: "in the format",
-};
-const SIZES = [
-  "minLength",
-  "maxLength",
-  "minItems",
-  "maxItems",
-  "minProperties",
-  "maxProperties",
-  "uniqueItems",
-  "contains",
-  "minContains",
-  "maxContains",
-  "not",
-  "propertyNames",
-];
-
 /** One more than the feedback shows, so that it can say that there are others. */
 export function explainErrors(root: SchemaNode, errors: JsonError[], value: unknown): Issue[] {
   const issues = errors.slice(0, MAX_ERRORS + 1).flatMap((error) => explain(root, error, value));
@@ -76,7 +52,7 @@ function explain(root: SchemaNode, error: JsonError, whole: unknown): Issue[] {
   const { data } = error;
   const schema: Schema = isObject(data.schema) ? data.schema : {};
   const path = exactPointer(data.pointer, whole);
-  const allowed = (part: unknown) => describe(part, root.schema, 0);
+  const allowed = (part: unknown) => describe(part, root.schema);
   const code = codeFor(error.code as string, schema);
 
   if (code === "missing") {
@@ -114,8 +90,6 @@ function codeFor(code: string, schema: Schema): string {
   return ours ?? code.replace(/-error$/, "").replaceAll("-", "_");
 }
 
-const branchesOf = (schema: Schema) => (schema.anyOf ?? schema.oneOf ?? []) as unknown[];
-
 function unionCode(schema: Schema): string {
   const literals = branchesOf(schema).every(
     (part) => isObject(part) && ("const" in part || "enum" in part),
@@ -142,41 +116,16 @@ function closestBranch(
     const isTelling = (error: JsonError) =>
       telling.test(error.code as string) &&
       (error.code === "const-error" || error.data.pointer === data.pointer);
-    if (branches.length > 1) branches = branches.filter((errors) => !errors.some(isTelling));
+    if (branches.length < 2) break;
+    const tags = branches.map((errors) => errors.find(isTelling));
+    const place = tags[0]?.data.pointer;
+    if (place !== data.pointer && tags.every((tag) => tag && tag.data.pointer === place)) {
+      const schema = { enum: tags.map((tag) => tag!.data.schema.const as unknown) };
+      return [{ ...tags[0]!, data: { ...tags[0]!.data, schema } }];
+    }
+    branches = branches.filter((_, index) => !tags[index]);
   }
   return branches.length === 1 && branches[0]!.length > 0 ? branches[0] : undefined;
-}
-
-/** The values that a schema allows, in a phrase. */
-function describe(schema: unknown, root: unknown, depth: number): string {
-  if (!isObject(schema) || depth > 3) return "a value";
-  const inner = (part: unknown) => describe(part, root, depth + 1);
-  if ("$ref" in schema) return inner(localTarget(root, schema.$ref));
-  if ("const" in schema) return quote(schema.const, 200);
-  if (Array.isArray(schema.enum))
-    return `one of ${clip(schema.enum.map((each) => quote(each)).join(", "), 800)}`;
-  if (branchesOf(schema).length > 0) return clip(branchesOf(schema).map(inner).join(" or "), 800);
-
-  const words = [[(schema.type ?? "a value") as string | string[]].flat().join(" or ")];
-  if (isObject(schema.items)) words.push(`of ${inner(schema.items)}`);
-  if (isObject(schema.properties)) {
-    const fields = Object.entries(schema.properties).map(
-      ([key, part]) => `"${key}" (${inner(part)})`,
-    );
-    words.push(`with the fields ${clip(fields.join(", "), 300)}`);
-  }
-  for (const [keyword, phrase] of Object.entries(BOUNDS)) {
-    const bound = schema[keyword];
-    // zod writes the safe range into every integer, and a long pattern beside every format.
-    const noise =
-      Math.abs(bound as number) === Number.MAX_SAFE_INTEGER ||
-      (keyword === "pattern" && "format" in schema);
-    if (bound !== undefined && typeof bound !== "boolean" && !noise)
-      words.push(`${phrase} ${quote(bound, 200)}`);
-  }
-  for (const keyword of SIZES)
-    if (keyword in schema) words.push(`with ${keyword} ${quote(schema[keyword], 200)}`);
-  return words.join(" ");
 }
 
 function lengthOf(value: unknown): number {

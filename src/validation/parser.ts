@@ -246,7 +246,20 @@ class Parser {
       this.at = end === -1 ? this.text.length : end + 2;
       return true;
     }
-    return /^(\/\/|#\s)/.test(opener) && this.match(LINE_REST) !== "";
+    if (!/^(\/\/|#\s)/.test(opener)) return false;
+    const start = this.at;
+    const comment = this.match(LINE_REST);
+    // Right after a value, it may be the rest of that value: `"a "# b" c"`, or `10//2`.
+    const before =
+      this.text
+        .slice(Math.max(start - 40, 0), start)
+        .trimEnd()
+        .at(-1) ?? "";
+    const continues = isQuote(before)
+      ? comment.includes(before)
+      : /\d/.test(before) && /^\/\/\s*[\d(][^a-z]*$/i.test(comment);
+    if (continues) this.at = start;
+    return !continues;
   }
 
   private match(pattern: RegExp): string {

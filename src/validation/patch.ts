@@ -8,12 +8,11 @@ import { keysOf, valueAt } from "./pointer.ts";
 const MAX_OPERATIONS = 200;
 const OPERATIONS = new Set(["add", "remove", "replace", "move", "copy", "test"]);
 
-/** The operations of an RFC 6902 patch, or `undefined` if the value is something else. */
+/** The operations of whatever is meant as an RFC 6902 patch, well formed or not. */
 export function asPatch(value: Json): Operation[] | undefined {
   const operations = [value].flat();
-  const isOperation = (each: unknown) =>
-    isObject(each) && OPERATIONS.has(each.op as string) && typeof each.path === "string";
-  return operations.length > 0 && operations.every(isOperation)
+  const isOperation = (each: unknown) => isObject(each) && "op" in each && "path" in each;
+  return operations.length === 0 || operations.some(isOperation)
     ? (operations as unknown as Operation[])
     : undefined;
 }
@@ -28,6 +27,11 @@ export function applyPatch(
     try {
       if (index === MAX_OPERATIONS)
         throw new Error(`a patch may have ${MAX_OPERATIONS} operations`);
+      if (!OPERATIONS.has(operation?.op) || typeof operation.path !== "string") {
+        throw new Error(
+          `each operation needs a path, and an op out of ${[...OPERATIONS].join(", ")}`,
+        );
+      }
       checkPaths(value, operation);
       value = patch.applyOperation(value, structuredClone(operation), true).newDocument;
       if (operation.op === "copy" && jsonBytes(value) > MAX_BYTES)

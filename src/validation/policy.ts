@@ -1,4 +1,5 @@
 import type { Forbidden } from "../contract/calls.ts";
+import { UsageError } from "../contract/errors.ts";
 import { clip, quote } from "../contract/text.ts";
 import { compileJsonSchema, type JsonSchema } from "./json-schema.ts";
 import { keysOf, memberOf, toPointer } from "./pointer.ts";
@@ -40,6 +41,26 @@ export function toPolicy(policy: PolicyRule[] | PolicyFunction = []): Policy {
   };
 }
 
+/** Throws if a rule's path just misses one of the schema's keys, as it would then never apply. */
+export function checkRulePaths(rules: PolicyRule[], keys: ReadonlySet<string>): void {
+  const plain = (key: string) => key.toLowerCase().replaceAll(/[_-]/g, "");
+  const lessOne = (key: string) => [
+    key,
+    ...Array.from(key, (_, at) => key.slice(0, at) + key.slice(at + 1)),
+  ];
+  for (const { path = "" } of rules) {
+    const [first] = keysOf(path);
+    if (first === undefined || first.length < 4 || keys.has(first)) continue;
+    const meant = [...keys].find((key) =>
+      lessOne(plain(key)).some((each) => lessOne(plain(first)).includes(each)),
+    );
+    if (meant)
+      throw new UsageError(
+        `the schema has no field "${first}"; did you mean ${toPointer([meant])}?`,
+      );
+  }
+}
+
 export function forbidden({ code, message, path = "", hint }: Violation): Forbidden {
   const error = {
     code,
@@ -50,7 +71,8 @@ export function forbidden({ code, message, path = "", hint }: Violation): Forbid
 }
 
 function toFunction({ code, path = "", allow, hint }: PolicyRule): PolicyFunction {
-  const errorsIn = typeof allow === "function" ? undefined : compileJsonSchema(allow);
+  const errorsIn =
+    typeof allow === "function" ? undefined : compileJsonSchema(allow, { strict: true });
   const keys = keysOf(path);
   return (whole) => {
     for (const [at, value] of select(whole, keys, [])) {

@@ -42,7 +42,7 @@ export function readReply(text: string, shape: Shape, finishReason?: string): Re
   }
   const [answer] = complete;
   if (!answer) return withoutAnswer(text, scan, shape, cutOff);
-  if (cutOff && mayBeUnfinished(text, scan, answer)) {
+  if (cutOff && mayBeUnfinished(text, answer)) {
     return { ok: false, candidates, error: { ...TRUNCATED, path: "" } };
   }
   return { ok: true, candidates, value: answer.value, recovered: recoveries(text, scan, complete) };
@@ -61,9 +61,11 @@ function rejected(code: string, message: string): Reading {
 function answersIn(text: string, { found, bodyStart }: Scan, shape: Shape): Found[] {
   const fitting = found.filter((each) => fits(text, each, shape));
   const answers = fitting.filter((each) => !isCitation(text, each));
-  // Inside a sentence, `[1]` beside `[1, 2]` may be a citation or a second answer.
-  if (answers.length > 0)
-    return answers.every((each) => startsLine(text, each)) ? answers : fitting;
+  // Beside a list of numbers, `[1]` may be a citation or a second answer.
+  const numeric = answers.some(
+    (each) => each.kind === "parsed" && typeof [each.value].flat()[0] === "number",
+  );
+  if (answers.length > 0) return numeric ? fitting : answers;
   const alone = found.filter((each) => isFenced(text, each) || fillsReply(text, bodyStart, each));
   return alone.length === 1 ? alone : [];
 }
@@ -92,15 +94,14 @@ function fits(text: string, found: Found, shape: Shape): boolean {
 
 const before = (text: string, { start }: Found) => text.slice(Math.max(start - 200, 0), start);
 
+/** Brackets that belong to a sentence: `see [1]`, or `data[i]`. */
 function isCitation(text: string, found: Found): boolean {
   const written = text.slice(found.start, Math.min(found.end, found.start + 12));
-  if (!/^\[\s?\d{0,3}\]$/.test(written)) return false;
+  if (written.startsWith("[") && /[\w)]$/.test(before(text, found)) && !isFenced(text, found))
+    return true;
+  if (!/^\[\s?\d{0,4}\]$/.test(written)) return false;
   const ownLine = /^[ \t\r`.]*(\n|$)/.test(text.slice(found.end, found.end + 200));
   return !ownLine || !/(^|[\n:`>])\s*$/.test(before(text, found));
-}
-
-function startsLine(text: string, found: Found): boolean {
-  return /(^|\n)[ \t]*$/.test(before(text, found));
 }
 
 function isFenced(text: string, found: Found): boolean {
@@ -130,11 +131,11 @@ function disagreement([first, ...rest]: Complete[]): Issue | undefined {
   return { code: "ambiguous", message, path: "" };
 }
 
-/** In a reply that was cut off, a last number may lack digits, and a value in mid-thought is a draft. */
-function mayBeUnfinished(text: string, { bodyStart }: Scan, answer: Complete): boolean {
-  if (typeof answer.value === "number" && answer.end === text.length) return true;
-  const talksOn = /\p{L}/u.test(text.slice(answer.end));
-  return talksOn && !ONLY_FENCES.test(text.slice(bodyStart, answer.start));
+/** In a reply that was cut off, a last number may lack digits, and more words may be a retraction. */
+function mayBeUnfinished(text: string, { value, end }: Complete): boolean {
+  return typeof value === "number" && end === text.length
+    ? true
+    : /\p{L}/u.test(text.slice(end).replaceAll(/<\|\w+\|>/g, ""));
 }
 
 function withoutAnswer(

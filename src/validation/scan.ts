@@ -12,16 +12,26 @@ export interface Scan {
   sawReasoning: boolean;
 }
 
-const TAGS = "think|thinking|thought|reasoning|scratchpad";
-const OPENS = String.raw`<(?:${TAGS})>|\[think\]|<\|channel\|>analysis`;
-const CLOSES = String.raw`</(?:${TAGS})>|\[/think\]|<\|channel\|>final<\|message\|>`;
+const TAGS = String.raw`(?:\w{1,20}:)?(?:think|thinking|thought|reasoning|scratchpad)`;
+const OPENS = String.raw`<(?:${TAGS})>|\[think\]|◁think▷|<\|channel\|>analysis`;
+const CLOSES = String.raw`</(?:${TAGS})>|\[/think\]|◁/think▷|<\|channel\|>final.{0,30}?<\|message\|>`;
 const REASONING_END = new RegExp(CLOSES, "gi");
-const LANDMARK = new RegExp(String.raw`(${OPENS})|(${CLOSES})|(\`{3,}[ \t]*[a-z5]*)|[{[]`, "gi");
+const LANDMARK = new RegExp(
+  String.raw`(${OPENS})|(${CLOSES})|(\`{3,}[ \t]*(?:json5|[a-z]*))|[{[]`,
+  "gi",
+);
 const BRACKET_OR_QUOTE = /[{}[\]"]|\n[ \t]*```/g;
 const ENDS_BLOCK = /\s*(?:```|$)/y;
 const SPACE = /\s*/y;
+/** What follows a tag that a sentence only mentions. */
+const MID_SENTENCE = /[`'.,)]|" | +[a-z]+\b(?!\s*$)/y;
 /** What follows a value that an unescaped quote or a stray bracket closed too early. */
-const LEFTOVERS = /\s*,\s*["'][^"'\n]{1,200}["']\s*:|[^\n{]{0,500}"\s*}/y;
+const LEFTOVERS =
+  /\s*,?\s*["'][^"'\n]{1,200}["']\s*:|[^{[]{0,500}["']\s*[}\]]|\s*,[^{[\n]{0,200}[}\]]/y;
+/** What comes before and after a value that is only a member of something unreadable. */
+const MEMBER_BEFORE = /(["']\s*:|[{[][^{}[\]\n]*[,:])\s*$/;
+const MEMBER_AFTER = /\s*[,}\]]/y;
+const QUOTED_KEY = /["']([^"'\n]{1,100})["']\s*:/g;
 
 export function scanReply(text: string): Scan {
   const scan: Scan = { found: [], bodyStart: 0, sawReasoning: false };
@@ -35,12 +45,14 @@ export function scanReply(text: string): Scan {
     } else if (opens) {
       const end: RegExpExecArray | null = reasoningEnds ? search(REASONING_END, text, at) : null;
       reasoningEnds = end !== null;
-      if (!end && scan.found.length > 0) continue;
+      const beginsLine = /(^|[\n>])\s*$/.test(text.slice(Math.max(mark.index - 20, 0), mark.index));
+      if (!end && !beginsLine && search(MID_SENTENCE, text, at)) continue;
       at = end ? end.index + end[0].length : text.length;
       scan.sawReasoning = true;
       if (scan.found.length === 0) scan.bodyStart = at;
       at = scalarAt(text, at, scan);
     } else if (closes) {
+      if (search(MID_SENTENCE, text, at)) continue;
       // Chat templates often put the opening tag in the prompt, so all that came before is thought.
       Object.assign(scan, { found: [], bodyStart: at, sawReasoning: true });
       at = scalarAt(text, at, scan);
@@ -70,9 +82,7 @@ function scalarAt(text: string, from: number, scan: Scan): number {
 function containerAt(text: string, start: number, scan: Scan): number {
   const read = parseValue(text, start);
   if (read.kind === "parsed") {
-    const closedEarly =
-      text[start] === "{" && !isQuote(text[start - 1]) && search(LEFTOVERS, text, read.end);
-    scan.found.push(closedEarly ? { ...withLeftovers(read), start } : { ...read, start });
+    scan.found.push({ ...read, start, flaw: isPiece(text, start, read.end) ? PIECE : read.flaw });
     return read.end;
   }
   if (read.depth > MAX_DEPTH) {
@@ -84,17 +94,32 @@ function containerAt(text: string, start: number, scan: Scan): number {
   const isList =
     text[start] === "[" &&
     (read.lastString !== undefined || text.slice(start, read.end).includes(","));
-  if (isJson || isList || cutOff) scan.found.push({ ...read, start });
   // What lies inside a broken value is a fragment of it, never an answer.
-  if (isJson || (read.depth > 1 && text[start] === "[")) return endOfBroken(text, read);
+  if (isJson || (read.depth > 1 && text[start] === "[")) {
+    const end = endOfBroken(text, read);
+    const laterKeys = Array.from(text.slice(read.end, end).matchAll(QUOTED_KEY), ([, key]) => key!);
+    if (isJson || isList || cutOff)
+      scan.found.push({ ...read, start, keys: [...read.keys, ...laterKeys] });
+    return end;
+  }
+  if (isList || cutOff) scan.found.push({ ...read, start });
   // A quote in prose opens no string, so look inside what was taken for one.
   return read.lastString === undefined ? Math.max(read.end, start + 1) : read.lastString + 1;
 }
 
-function withLeftovers(read: Parsed): Parsed {
-  const message =
-    "The object closes early and more of it follows. Escape quotes inside strings, and check the brackets.";
-  return { ...read, flaw: { code: "json_invalid", message, path: "" } };
+const PIECE = {
+  code: "json_invalid",
+  message:
+    "The value is only a piece of something larger. Escape quotes inside strings, and check the brackets.",
+  path: "",
+};
+
+function isPiece(text: string, start: number, end: number): boolean {
+  if (!isQuote(text[start - 1]) && search(LEFTOVERS, text, end)) return true;
+  return (
+    search(MEMBER_AFTER, text, end) !== null &&
+    MEMBER_BEFORE.test(text.slice(Math.max(start - 100, 0), start))
+  );
 }
 
 /** Where a broken value's brackets balance, or its fence closes. */

@@ -32,13 +32,3 @@ export function reserveTokens(
   const maxOutputTokens = Math.min(wanted, room);
   return { tokens: input + maxOutputTokens, maxOutputTokens, squeezed: maxOutputTokens < wanted };
 }
-
-/** Enough for every call that the other limits allow, each quoting a whole reply and its errors. */
-export function ampleTokens({ limits, promptTokens = 0, maxOutputTokens }: Pinned): number {
-  const calls =
-    limits.maxAttempts +
-    limits.maxTransportRetries +
-    limits.maxDispatches +
-    limits.maxEvidenceActions;
-  return calls * (promptTokens + 3 * (maxOutputTokens ?? DEFAULT_OUTPUT_CAP) + 10 * TURN_TOKENS);
-}

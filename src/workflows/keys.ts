@@ -3,12 +3,13 @@ const LONGEST_PREFIX = 200;
 
 /** A key that is stable, unique to the call and safe in a header, whatever the operation's id. */
 export function idempotencyKey(operation: string, name: string): string {
-  const prefix = operation.replaceAll(
-    /[^\w./:@-]/g,
-    (char) => `%${char.charCodeAt(0).toString(16)};`,
-  );
+  const prefix = escapeKey(operation, /[^\w./:@~-]/g);
   if (prefix.length <= LONGEST_PREFIX) return `${prefix}/${name}`;
   return `${prefix.slice(0, LONGEST_PREFIX)}~${fnv1a(prefix)}/${name}`;
+}
+
+export function escapeKey(text: string, unsafe: RegExp): string {
+  return text.replaceAll(unsafe, (char) => `%${char.charCodeAt(0).toString(16)};`);
 }
 
 /** The workflow sandbox has no `crypto`. */

@@ -14,6 +14,8 @@ export interface Ports {
   propose(call: ProposeCall, label: string): Promise<Proposal>;
   gather(call: GatherCall, label: string): Promise<Gathered>;
   dispatch(call: DispatchCall, label: string): Promise<SendResult | Fault>;
+  /** The most that the run may have been charged, under a limit that it shares with others. */
+  sharedTokens?(): number;
 }
 
 export interface Clock {

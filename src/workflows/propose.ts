@@ -8,8 +8,6 @@ import type { Run } from "./run.ts";
 import { markFault, markStep } from "./steps.ts";
 import { Stop } from "./stop.ts";
 
-const OUT_OF_TOKENS = "Raise maxTokens, or lower maxOutputTokens or the size of the prompt";
-
 /** Gets the model's next turn, repeating the same completion through transport faults. */
 export async function propose(run: Run): Promise<Turn> {
   run.turns += 1;
@@ -50,9 +48,10 @@ function draftOf({ request: { draft, draftOrigin } }: Run): ProposeCall["draft"]
 function reserve(run: Run): Reservation | undefined {
   const { maxTokens } = run.limits;
   if (maxTokens === undefined) return undefined;
-  const left = maxTokens - tokensCharged(run.steps);
+  const left =
+    Math.min(maxTokens, run.ports.sharedTokens?.() ?? maxTokens) - tokensCharged(run.steps);
   const reservation = reserveTokens(run.pinned, left, run.transcript);
-  if (!reservation) throw new Stop("external_work", OUT_OF_TOKENS);
+  if (!reservation) throw outOfTokens(run);
   return reservation;
 }
 
@@ -60,7 +59,18 @@ function stopIfCutOff(run: Run, turn: Turn & Proposal): void {
   if (turn.finishReason !== "length" || turn.kind === "action") return;
   if (turn.verdict.kind !== "invalid") return;
   run.noteError(turn.verdict.errors[0]!);
-  throw new Stop("external_work", OUT_OF_TOKENS);
+  throw outOfTokens(run);
+}
+
+function outOfTokens(run: Run): Stop {
+  if ((run.ports.sharedTokens?.() ?? Infinity) > run.limits.maxTokens!) {
+    return new Stop(
+      "external_work",
+      "Raise maxTokens, or lower maxOutputTokens or the size of the prompt",
+    );
+  }
+  run.starved = true;
+  return new Stop("external_work", "Raise the batch's token limit, and run the item again");
 }
 
 function settle(proposal: Proposal, step: Step): void {

@@ -37,6 +37,8 @@ export class Run {
   turns = 0;
   evidenceActions = 0;
   grounding?: Grounding;
+  /** Set if a shared token limit, and not its own, is what stopped it. */
+  starved?: true;
   /** The start of the newest reply, and of the newest that was rejected. */
   newestReply?: string;
   lastReply?: string;

@@ -82,6 +82,9 @@ test("an id again gives the recorded results, unless its items differ", async ()
   expect(await collect(batch(numbered(5), { id }))).toEqual(first);
   expect(requests).toHaveLength(5);
   await expect(collect(batch(numbered(5).toReversed(), { id }))).rejects.toThrow(/different batch/);
+  await expect(collect(batch(numbered(5), { id, dispatch: true }))).rejects.toThrow(
+    /different batch/,
+  );
 });
 
 test("a repeated id in a stream is an error, after the items before it", async () => {
@@ -103,6 +106,17 @@ test("429s slow the batch down instead of failing its items", async () => {
   const results = await collect(batch(numbered(150), { concurrency: 32 }));
   expect([results.length, statuses(results)]).toEqual([150, ["accepted_draft"]]);
   expect(requests.length).toBeLessThan(200);
+});
+
+test("a burst of 429s costs no item its deadline", async () => {
+  const refused = { http: 429, headers: { "retry-after": "1" } };
+  const { batch } = await batcher(
+    (_request, index) => (index < 64 ? refused : { after: 1000, reply: VALID }),
+    { limits: { deadline: "4s" } },
+  );
+  expect(statuses(await collect(batch(numbered(100), { concurrency: 64 })))).toEqual([
+    "accepted_draft",
+  ]);
 });
 
 test.each([

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/cli.js";
-import { evalJob, VALID } from "../support/eval-job.js";
+import { evalJob, MALFORMED, VALID } from "../support/eval-job.js";
 import { jsonl, model, parseLines, unique, workspace } from "../support/fixtures.js";
 import { promptOf } from "../support/servers.js";
 
@@ -161,6 +161,27 @@ test("the token limit counts what earlier commands spent", async () => {
   expect([batch.complete(), batch.requests.length]).toEqual([true, 30]);
 });
 
+test("an item that the token limit stopped in mid-run is run again once there is room", async () => {
+  const batch = await batchOf(
+    12,
+    (request) => (promptOf(request).includes("rejected") ? VALID : MALFORMED),
+    { changes: { maxOutputTokens: 30 } },
+  );
+  await batch.run(`${BATCH} --max-batch-tokens 1000`);
+  expect(batch.results().filter(({ starved }) => starved)).toMatchObject([
+    { reason: "external_work" },
+  ]);
+  expect((await batch.run(`${BATCH} --max-batch-tokens 100000`)).code).toBe(0);
+  expect(batch.complete()).toBe(true);
+});
+
+test("going on against a server that has lost its state gives no two items one key", async () => {
+  const batch = await batchOf(6, () => VALID, { embedded: true, changes: { maxOutputTokens: 30 } });
+  await batch.run(`${BATCH} --max-batch-tokens 500`);
+  await batch.run(BATCH, { env: { MENDLOOP_HOME: batch.path("elsewhere") } });
+  expect([batch.complete(), new Set(batch.requests.map(({ key }) => key)).size]).toEqual([true, 6]);
+});
+
 test("nothing is overwritten or paid for when the output or a row is wrong", async () => {
   const batch = await batchOf(2, () => VALID);
   await batch.run(BATCH);
@@ -169,6 +190,8 @@ test("nothing is overwritten or paid for when the output or a row is wrong", asy
   for (const [command, message] of [
     ["batch task.json items.jsonl --out task.json", "not this batch's results"],
     [`${BATCH} --model other`, "another task definition"],
+    ["report out.jsonl --html task.json", "is not a mendloop report"],
+    ["experiment task.json items.jsonl --out task.json", "give a folder"],
     ["batch task.json bad.jsonl --out new.jsonl", "bad.jsonl:2"],
     ["batch task.json items.jsonl --out absent/out.jsonl", "ENOENT"],
   ]) {

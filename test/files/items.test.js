@@ -30,6 +30,7 @@ test.each([
   ["i.csv", `Judge items\n\n${table(",")},\n\n`],
   ["i.csv", `Judge items, March;\n;\n${table(";")}`],
   ["i.csv", table(",", [" ID", "Text "])],
+  ["i.csv", `# exported, 2026\n${table(",")}`],
   ["i.csv", table(",").replaceAll(/(text|")\n/g, "$1,,\n")],
 ])("%s saved as %j gives the same items", async (name, content) => {
   const items = await collect(readItems(source(name, content)));
@@ -37,6 +38,11 @@ test.each([
     items.map(async ({ id, input }) => ({ id, text: (await task.promptFor(input))[0].content })),
   );
   expect(read).toEqual(ROWS);
+});
+
+test("the index column that pandas writes is dropped", async () => {
+  const items = await collect(readItems(source("i.csv", ",text\n0,a\n1,b\n2,c\n")));
+  expect(items.map(({ input }) => input)).toEqual([{ text: "a" }, { text: "b" }, { text: "c" }]);
 });
 
 test("a table of one column, and rows with no id, are numbered", async () => {
@@ -75,6 +81,15 @@ test.each([
   ["i.csv", `${table(",")}c,"open\nd,e\n`, "i.csv:5: a quote opens a cell"],
   ["i.csv", `${table(",")},no id\n`, 'i.csv:5: the id is ""'],
   ["i.csv", "text,text\na,b\n", 'i.csv:1: two columns are named "text"'],
+  [
+    "i.txt",
+    "Name a colour.\nName a fruit.\n",
+    "i.txt:1: this is neither JSON nor the header of a table",
+  ],
+  ["i.json", JSON.stringify({ text: "", items: ROWS }), 'one object round the list "items"'],
+  ["i.tsv", 'id\ttext\n1\t"Hello\n2\tb\n3\tsize 5"\n', "i.tsv:2: a quote opens a cell"],
+  ["i.csv", 'id,text\n1,"5 inch\n2,b\n3,c" x\n', "i.csv:2: a quote opens a cell"],
+  ["i.csv", "text\nHello, who\nWell, what\nYes, or no\n", "i.csv:2: the row has 2 cells"],
   ["i.csv", "id,text\n", "i.csv: there are no items"],
   ["i.csv", Buffer.from(table(","), "latin1"), "i.csv: the file is not UTF-8"],
   ["i.tsv", Buffer.from(windows(table("\t")), "utf16le"), "i.tsv: the file is not UTF-8"],

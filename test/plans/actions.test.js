@@ -82,6 +82,20 @@ test.each([
   ).toBe(code);
 });
 
+test.each([
+  [{ forbidden: ["**/secrets/"] }, "src/secrets/k.ts", "forbidden_path"],
+  [{ forbidden: ["*.pem"] }, "src/key.pem", "forbidden_path"],
+  [{ scope: ["src/**", "!src/gen"] }, "src/gen/x.ts", "out_of_scope"],
+  [{ scope: ["src/**", "!src/gen"] }, "app/x.ts", "out_of_scope"],
+  [{ scope: ["./"] }, "app/x.ts", undefined],
+])("under %j, changing %s gives %s", async (globs, path, code) => {
+  const plan = { root: makeRepository(workspace().cwd, FILES), ...SETTINGS, ...globs };
+  const task = definePlanTask({ name: "plan", model: () => "", plan });
+  expect(
+    (await checkReply(task, JSON.stringify({ ...GOOD_PLAN, expected_files: [path] }))).error?.code,
+  ).toBe(code);
+});
+
 const LAYOUTS = new TestIndex([
   "web/src/Cart.tsx",
   "web/src/Cart.spec.tsx",

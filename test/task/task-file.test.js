@@ -11,6 +11,7 @@ const yaml = (changes) => stringify(evalJob({ model, ...changes }));
 
 test.each([
   ["YAML", { "t.yaml": yaml() }],
+  ["YAML with an empty section", { "t.yaml": `${yaml()}scheduler:\n` }],
   ["YAML from Windows", { "t.yml": `\ufeff${yaml().replaceAll("\n", "\r\n")}` }],
   ["JSON", { "t.json": `\ufeff${JSON.stringify(evalJob({ model }), null, "\t")}` }],
   [
@@ -57,6 +58,14 @@ test.each([
   ],
   [{ model: { ...model, baseUrl: undefined } }, "model.baseUrl: is missing"],
   [{ policy: [{ code: "x", path: "split", allow: true }] }, "policy.0.path: use a JSON Pointer"],
+  [
+    { policy: [{ code: "x", path: "/splitt", allow: true }] },
+    'policy: the schema has no field "splitt"; did you mean /split?',
+  ],
+  [
+    { policy: [{ code: "x", path: "/split", allow: { equals: "dev" } }] },
+    "policy: Keyword 'equals' is not a valid keyword",
+  ],
   [{ scheduler: { type: "ftp" } }, "scheduler.type: use one of http, local"],
   [{ scheduler: { type: "local", command: "ls -l" } }, "scheduler.command: expected a list"],
   [

@@ -78,6 +78,18 @@ test.each([
   ]);
 });
 
+test.each([
+  "[]",
+  '[{"op": "update", "path": "/n", "value": 1}]',
+  '{"op": "set", "path": "/n"}',
+  `{"patch": ${replace("/n", 1)}}`,
+])("never takes the bad patch %s for the value", async (reply) => {
+  const { outcome } = await run([JSON.stringify({ n: "1", notes: NOTES }), reply], {
+    schema: { properties: { n: { type: "integer" } } },
+  });
+  expect(outcome.reason).toBe("attempts");
+});
+
 test("refuses a patch that doubles the value again and again", async () => {
   const copies = Array.from({ length: 60 }, (_, index) => ({
     op: "copy",

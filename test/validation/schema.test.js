@@ -4,6 +4,7 @@ import { toStandardJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
 import { expect, test } from "vitest";
 import { z } from "zod";
+import * as mini from "zod/mini";
 import { compileJsonSchema } from "../../src/validation/json-schema.ts";
 import { toSchema } from "../../src/validation/schema.ts";
 import { model } from "../support/fixtures.js";
@@ -73,6 +74,13 @@ const LIBRARIES = {
     e: z.enum(["a", "b"]),
     l: z.array(z.number()),
   }),
+  "zod/mini": mini.object({
+    n: mini.int().check(mini.minimum(1)),
+    s: mini.string(),
+    b: mini.boolean(),
+    e: mini.enum(["a", "b"]),
+    l: mini.array(mini.number()),
+  }),
   valibot: toStandardJsonSchema(
     v.object({
       n: v.pipe(v.number(), v.integer(), v.minValue(1)),
@@ -110,6 +118,11 @@ test.each([
     { type: "integer", minimum: 1, maximum: 9 },
     10,
     "Expected integer at least 1 at most 9, got 10.",
+  ],
+  [
+    { $ref: "#/$defs/n", maximum: 5, $defs: { n: { type: "integer" } } },
+    9,
+    "Expected integer at most 5, got 9.",
   ],
   [
     { type: "string", format: "date" },
@@ -164,6 +177,45 @@ test("points into the branch of a union that the tag selects", async () => {
   ]);
 });
 
+test("names the tags of a union where none fits", async () => {
+  const schema = { oneOf: ["a", "b"].map((tag) => ({ properties: { tag: { const: tag } } })) };
+  expect(await errorsOf(schema, { tag: "c" })).toEqual([
+    { code: "enum", message: 'Expected one of "a", "b", got "c".', path: "/tag" },
+  ]);
+});
+
+test("gives the suite's verdicts when its keys are ones that every object inherits", () => {
+  const wrong = [];
+  for (const [file, text] of Object.entries(SUITE["draft2020-12"])) {
+    if (!/^(propert|additionalProp|required|dependent|unevaluatedProp|allOf|oneOf)/.test(file))
+      continue;
+    const renamed = text
+      .replaceAll('"foo"', '"valueOf"')
+      .replaceAll('"bar"', '"isPrototypeOf"')
+      .replaceAll('"quux"', '"hasOwnProperty"');
+    for (const { description, schema, tests } of JSON.parse(renamed)) {
+      if (/pattern|Length/i.test(JSON.stringify(schema))) continue;
+      const errorsIn = compileJsonSchema(schema);
+      if (tests.some(({ data, valid }) => (errorsIn(data).length === 0) !== valid))
+        wrong.push(description);
+    }
+  }
+  expect(wrong).toEqual([]);
+});
+
+test("a deep value under a recursive union, and a list of many errors, are no trouble", async () => {
+  const branch = (op) => ({
+    type: "object",
+    properties: { op: { const: op }, arg: { $ref: "#" } },
+    required: ["op", "arg"],
+  });
+  const schema = { oneOf: [{ type: "integer" }, ...["neg", "abs", "not"].map(branch)] };
+  const nested = (leaf) => Array.from({ length: 60 }).reduce((arg) => ({ op: "neg", arg }), leaf);
+  expect(await codesOf(schema, nested(1))).toEqual([]);
+  expect(await codesOf(schema, nested("1"))).toEqual([`union ${"/arg".repeat(60)}`]);
+  expect(await errorsOf({ items: { type: "integer" } }, Array(200_000).fill("a"))).toHaveLength(31);
+});
+
 test("escapes keys in paths", async () => {
   const schema = {
     properties: { "a/b": { properties: { "c~": { type: "string" } }, required: ["d/"] } },
@@ -192,6 +244,15 @@ test.each([
     { $ref: "#/definitions/a", definitions: { a: { type: "null" } } },
     null,
     1,
+  ],
+  ["formats, which the empty string does not meet", { format: "date" }, "2027-01-02", ""],
+  ["objects in an enum, in any key order", { enum: [{ x: 1, y: 2 }] }, { y: 2, x: 1 }, { x: 1 }],
+  ["YAML's bare null as a type", { type: ["string", null] }, null, 1],
+  [
+    "a lenient pattern of keys",
+    { patternProperties: { "^[\\w-.]+$": { type: "null" } } },
+    { a: null },
+    { a: 1 },
   ],
   ["OpenAPI's nullable", { type: "string", nullable: true }, "a", 1],
 ])("takes %s", async (_what, schema, good, bad) => {

@@ -4,14 +4,15 @@ import type { Timed } from "../../contract/calls.ts";
 import type { Outcome } from "../../contract/outcome.ts";
 import type { RunRequest } from "../../contract/request.ts";
 import { mayHaveDispatched, reasonOf, succeeded } from "../../contract/status.ts";
-import { tokensCharged } from "../../contract/tokens.ts";
+import { itemTokens, tokensCharged } from "../../contract/tokens.ts";
 import { type Operation, runOperation } from "../operation.ts";
-import { outcomeOfStop } from "../outcome.ts";
+import { outcomeOfStop, outcomeUnbegun } from "../outcome.ts";
 import type { Ports } from "../ports.ts";
 import type { Run } from "../run.ts";
 import { Stop } from "../stop.ts";
 import type { Outbox } from "./outbox.ts";
 import type { Pace } from "./pace.ts";
+import type { TokenPool } from "./token-pool.ts";
 
 const MAX_RERUNS = 3;
 /** Up to this much of a deadline can go on ordinary hand-overs between server and worker. */
@@ -24,6 +25,7 @@ export interface ItemSetup {
   pinned: Operation["pinned"];
   outbox: Outbox;
   pace: Pace;
+  tokens: TokenPool;
   keepReply?: boolean;
 }
 
@@ -37,13 +39,19 @@ export class ItemRun {
     this.setup = setup;
   }
 
+  get tokensCharged(): number {
+    return itemTokens({ steps: this.run?.steps ?? [], rerunOf: this.rerunOf });
+  }
+
   async finish(): Promise<ItemResult> {
+    const { pace } = this.setup;
     for (;;) {
-      const { outcome, unattended } = await this.runOnce();
+      const { outcome, unattended } = await pace.inTurn(() => this.runOnce());
       if (!unattended || this.rerunOf.length === MAX_RERUNS) return this.resultOf(outcome);
+      this.run = undefined;
       this.rerunOf.push({
         operation: outcome.operation,
-        because: this.setup.pace.pausedUntil > this.startOfRun() ? "rate_limited" : "worker_gone",
+        because: pace.window === undefined ? "worker_gone" : "rate_limited",
         usage: outcome.usage,
         tokensCharged: tokensCharged(outcome.steps),
       });
@@ -51,14 +59,20 @@ export class ItemRun {
   }
 
   /** What to report if the workflow was terminated under this item. */
-  cutShort(): ItemResult[] {
+  cutShort(): ItemResult {
+    const { operation, request } = this.setup;
     const stop = new Stop("cancelled", "The batch's workflow was terminated.");
-    return this.run ? [this.resultOf(outcomeOfStop(this.run.progress(), stop))] : [];
+    return this.resultOf(
+      this.run
+        ? outcomeOfStop(this.run.progress(), stop)
+        : outcomeUnbegun(operation, request, stop),
+    );
   }
 
   private async runOnce(): Promise<{ outcome: Outcome; unattended: boolean }> {
-    const { request, outbox } = this.setup;
+    const { request, pinned, outbox, tokens } = this.setup;
     const operation = [this.setup.operation, this.rerunOf.length].filter(Boolean).join("~");
+    const spentBefore = this.tokensCharged;
     // Time that a worker vouches for, or that the loop chose to wait.
     let attendedMs = 0;
     let open = 0;
@@ -74,14 +88,16 @@ export class ItemRun {
       clock: { ...ports.clock, sleep: (ms) => ((attendedMs += ms), ports.clock.sleep(ms)) },
       propose: (call) => attend(outbox.propose(call)),
       gather: (call, label) => attend(ports.gather(call, label)),
+      sharedTokens: () => tokens.ceilingFor(this) - spentBefore,
     });
+    const watch = (run: Run) => (this.run = run);
     const outcome = await runOperation({
       operation,
       request,
-      pinned: this.lessSpent(),
+      pinned,
       startedAt: Date.now(),
       adapt,
-      watch: (run) => (this.run = run),
+      watch,
     });
     outbox.withdraw(operation);
     if (mayHaveDispatched(outcome)) return { outcome, unattended: false };
@@ -90,32 +106,20 @@ export class ItemRun {
     // A live worker reports the call it cut off; for a dead one the server gives up.
     await condition(() => open === 0).catch(() => {});
     const allowed = this.run!.limits.deadline - (request.draftOrigin?.elapsedMs ?? 0);
-    const missing = allowed - attendedMs;
-    const cutInTool = outcome.steps.at(-1)?.kind === "evidence";
-    return {
-      outcome,
-      unattended: !cutInTool && allowed > 0 && missing > Math.min(HANDOVER_MS, allowed * 0.8),
-    };
-  }
-
-  /** The item's token limit covers all its operations together. */
-  private lessSpent(): Operation["pinned"] {
-    const { pinned } = this.setup;
-    if (pinned.kind === "fault" || pinned.limits.maxTokens === undefined) return pinned;
-    const spent = this.rerunOf.reduce((sum, earlier) => sum + earlier.tokensCharged, 0);
-    const maxTokens = Math.max(pinned.limits.maxTokens - spent, 0);
-    return { ...pinned, limits: { ...pinned.limits, maxTokens } };
-  }
-
-  private startOfRun(): number {
-    return this.run!.deadlineAt - this.run!.limits.deadline;
+    const missed = allowed > 0 && allowed - attendedMs > Math.min(HANDOVER_MS, allowed * 0.8);
+    return { outcome, unattended: missed && outcome.steps.at(-1)?.kind !== "evidence" };
   }
 
   private resultOf(outcome: Outcome): ItemResult {
     const { item, keepReply } = this.setup;
-    const reply =
-      keepReply && !succeeded(outcome) ? this.run?.transcript.rejection?.reply : undefined;
-    return { item, ...outcome, ...(this.rerunOf.length > 0 && { rerunOf: this.rerunOf }), reply };
+    const { rerunOf, run } = this;
+    return {
+      item,
+      ...outcome,
+      rerunOf: rerunOf.length > 0 ? rerunOf : undefined,
+      starved: run?.starved,
+      reply: keepReply && !succeeded(outcome) ? run?.transcript.rejection?.reply : undefined,
+    };
   }
 }
 

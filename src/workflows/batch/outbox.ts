@@ -65,9 +65,8 @@ export class Outbox {
     const room = () => this.pace.limit - this.inFlight.size;
     while (!CancellationScope.current().consideredCancelled) {
       await condition(() => this.queue.length > 0 && room() > 0);
-      const pause = this.pace.pausedUntil - Date.now();
-      if (pause > 0) {
-        await sleep(pause, { summary: "rate limit" });
+      if (this.pace.paused) {
+        await this.pace.sitOut();
         continue;
       }
       const ready = this.queue.splice(0, room());

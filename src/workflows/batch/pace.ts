@@ -1,6 +1,7 @@
+import { condition, sleep } from "@temporalio/workflow";
 import type { Proposal } from "../../contract/calls.ts";
 
-const DEFAULT_PAUSE_MS = 200;
+const PAUSE_MS = { usual: 200, longest: 60_000 };
 /** A window this wide no longer holds anything back. */
 const FULL_PACE = 1024;
 
@@ -11,7 +12,9 @@ const FULL_PACE = 1024;
 export class Pace {
   /** Calls allowed at once, or `undefined` while nothing is throttled. */
   window: number | undefined;
-  pausedUntil = 0;
+  private pausedUntil = 0;
+  private refusedInARow = 0;
+  private loops = 0;
 
   constructor(window?: number) {
     this.window = window;
@@ -21,14 +24,41 @@ export class Pace {
     return Math.floor(this.window ?? Infinity);
   }
 
+  get paused(): boolean {
+    return this.pausedUntil > Date.now();
+  }
+
+  /** It may end early, so that the caller can look round. */
+  sitOut(): Promise<void> {
+    return sleep(Math.min(this.pausedUntil - Date.now(), 2000), { summary: "rate limit" });
+  }
+
+  /** Begins a loop, and so its deadline, only once there is room for its call. */
+  async inTurn<T>(loop: () => Promise<T>): Promise<T> {
+    try {
+      while (this.paused || this.loops >= this.limit) {
+        await (this.paused ? this.sitOut() : condition(() => this.loops < this.limit));
+      }
+    } catch {
+      // The workflow is cancelled, which the loop will report.
+    }
+    this.loops += 1;
+    return loop().finally(() => (this.loops -= 1));
+  }
+
   observe(proposal: Proposal, stillInFlight: number): void {
     if (proposal.kind !== "fault") {
-      if (this.window === undefined) return;
-      this.window += 1 / (4 * this.window);
-      if (this.window > FULL_PACE) this.window = undefined;
+      this.refusedInARow = 0;
+      this.window &&= this.window < FULL_PACE ? this.window + 1 / (3 * this.window) : undefined;
     } else if (proposal.code === "rate_limited") {
-      this.window = Math.max(1, Math.min(this.limit - 1, stillInFlight));
-      const pause = proposal.retryAfterMs ?? DEFAULT_PAUSE_MS;
+      this.refusedInARow += 1;
+      // A provider that refuses everything has shown nothing of what it can serve.
+      const served =
+        stillInFlight > 0
+          ? Math.min(this.limit - 1, stillInFlight)
+          : Math.min(this.refusedInARow / 4, 16);
+      this.window = Math.max(served, 1);
+      const pause = Math.min(proposal.retryAfterMs ?? PAUSE_MS.usual, PAUSE_MS.longest);
       this.pausedUntil = Math.max(this.pausedUntil, Date.now() + pause);
     }
   }

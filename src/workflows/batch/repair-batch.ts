@@ -1,5 +1,5 @@
 import { condition, defineQuery, defineSignal, setHandler } from "@temporalio/workflow";
-import type { Grant, ItemId, Page, PageRequest, SegmentRequest } from "../../contract/batch.ts";
+import type { Grant, Page, PageRequest, SegmentRequest } from "../../contract/batch.ts";
 import type { KeyedProposal } from "../../contract/calls.ts";
 import { GRANT_SIGNAL, PAGE_QUERY, PROPOSALS_SIGNAL } from "../../contract/names.ts";
 import { Segment } from "./segment.ts";
@@ -9,9 +9,9 @@ const AWAIT_DRIVER = "1h";
 
 /**
  * One segment of a batch: many loops in one workflow. Its driver reads the results with the `page`
- * query, as they may outgrow a payload. It returns the ids of the items that it finished.
+ * query, as they may outgrow a payload.
  */
-export async function repairBatch(request: SegmentRequest): Promise<ItemId[]> {
+export async function repairBatch(request: SegmentRequest): Promise<void> {
   const segment = new Segment(request);
   setHandler(defineQuery<Page, [PageRequest]>(PAGE_QUERY), (asked) => segment.page(asked));
   setHandler(defineSignal<[Grant]>(GRANT_SIGNAL), (grant) => {
@@ -25,5 +25,4 @@ export async function repairBatch(request: SegmentRequest): Promise<ItemId[]> {
   segment.outbox.pump(() => segment.traits).catch(() => {});
   await segment.run();
   await condition(() => segment.grant.phase === "close", AWAIT_DRIVER).catch(() => {});
-  return request.items.slice(0, segment.page({ from: Infinity }).admitted).map(({ item }) => item);
 }

@@ -1,0 +1,53 @@
+import type { Pinned } from "../../contract/calls.ts";
+import { reserveTokens } from "../budget.ts";
+
+interface Holder {
+  /** What its calls have cost or reserved so far. */
+  tokensCharged: number;
+}
+
+/**
+ * A segment's share of the batch's tokens. An item in flight holds enough for all its attempts, so
+ * that the batch stops between items and not inside them, and may draw on what no item holds.
+ */
+export class TokenPool {
+  private left: number;
+  private readonly holds = new Map<Holder, number>();
+
+  constructor(tokens = Infinity) {
+    this.left = tokens;
+  }
+
+  /** The most that an item may have been charged, once its next call is reserved. */
+  ceilingFor(asking?: Holder): number {
+    if (this.left === Infinity) return Infinity;
+    const others = [...this.holds].filter(([holder]) => holder !== asking);
+    return others.reduce(
+      (left, [holder, held]) => left - Math.max(held, holder.tokensCharged),
+      this.left,
+    );
+  }
+
+  covers(pinned: Pinned): boolean {
+    return this.ceilingFor() >= likelyTokens(pinned);
+  }
+
+  coversOneCall(pinned: Pinned): boolean {
+    return this.left === Infinity || reserveTokens(pinned, this.ceilingFor()) !== undefined;
+  }
+
+  hold(holder: Holder, pinned: Pinned): void {
+    if (this.left !== Infinity) this.holds.set(holder, likelyTokens(pinned));
+  }
+
+  settle(holder: Holder): void {
+    this.holds.delete(holder);
+    this.left -= holder.tokensCharged;
+  }
+}
+
+function likelyTokens(pinned: Pinned): number {
+  const { maxAttempts, maxTokens = Infinity } = pinned.limits;
+  const first = reserveTokens(pinned, Infinity)!.tokens;
+  return Math.min((maxAttempts + 0.5) * first, maxTokens);
+}
