@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Client as TemporalClient } from "@temporalio/client";
 import type { BatchItem, BatchOptions, BatchRun } from "./batch/driver.ts";
 import { UsageError } from "./contract/errors.ts";
-import { DEFAULT_TASK_QUEUE, LOOP_WORKFLOW } from "./contract/names.ts";
+import { DEFAULT_TASK_QUEUE, LOOP_WORKFLOW, TASK_ATTRIBUTE } from "./contract/names.ts";
 import type { Outcome } from "./contract/outcome.ts";
 import { parseRequest, type RunRequest } from "./contract/request.ts";
 import { type AnyTask, checkKey, type Task } from "./task/task.ts";
@@ -15,6 +15,8 @@ export interface ClientOptions extends SessionOptions {
   tasks?: readonly AnyTask[];
   /** The queue of those workers. Default `mendloop`. */
   taskQueue?: string;
+  /** For a process that makes one run and exits: it starts sooner, but slows every promise a little. */
+  brief?: boolean;
 }
 
 export interface RunOptions<Input = unknown> extends Omit<RunRequest, "task" | "input"> {
@@ -59,6 +61,7 @@ const WORKFLOW_TASK_TIMEOUT = "3s";
 export async function createClient({
   tasks,
   taskQueue,
+  brief,
   ...options
 }: ClientOptions = {}): Promise<Client> {
   if (tasks && taskQueue)
@@ -72,7 +75,7 @@ export async function createClient({
     import("./temporal/join.ts"),
     import("./batch/driver.ts"),
   ]);
-  const own = tasks && new OwnWorkers(session, tasks);
+  const own = tasks && new OwnWorkers(session, tasks, brief);
   const queue = own?.taskQueue ?? taskQueue ?? DEFAULT_TASK_QUEUE;
   const close = async () => {
     await own?.stop();
@@ -88,6 +91,8 @@ export async function createClient({
   const start: Runner["start"] = async (task, { id, ...rest } = {}) => {
     const request = parseRequest({ task: nameOf(task), ...rest });
     const workflowId = id === undefined ? `${request.task}-${randomUUID()}` : checkedId(id);
+    // Set at the start, the attribute costs the server one write less.
+    const searchable = await (await own?.serve())?.searchable();
     try {
       await client.workflow.start(LOOP_WORKFLOW, {
         args: [request],
@@ -95,6 +100,9 @@ export async function createClient({
         taskQueue: queue,
         workflowIdReusePolicy: "REJECT_DUPLICATE",
         workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+        typedSearchAttributes: searchable
+          ? [{ key: TASK_ATTRIBUTE, value: request.task }]
+          : undefined,
         requestEagerStart: own !== undefined,
       });
     } catch (error) {

@@ -34,7 +34,7 @@ export default async function run(path: string, flags: Flags): Promise<number> {
     throw new UsageError(`--dispatch: ${path} has no scheduler; add one`);
   }
 
-  return withClient(serve, async (client) => {
+  return withClient({ ...serve, brief: true }, async (client) => {
     rememberTask(task, path, client.taskQueue);
     const handle = await client.start(task ?? name, { ...request, id: flags.id });
     onInterrupt("Cancelling the run.").addEventListener(

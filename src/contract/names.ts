@@ -16,3 +16,5 @@ export const SEARCH_ATTRIBUTES = {
   reason: "MendloopReason",
   error: "MendloopError",
 } as const;
+
+export const TASK_ATTRIBUTE = { name: SEARCH_ATTRIBUTES.task, type: "KEYWORD" } as const;

@@ -45,8 +45,8 @@ export async function spawnServer(
       ([name, value]) => `--dynamic-config-value=${name}=${JSON.stringify(value)}`,
     ),
   ].flat();
-  // It needs none of the user's keys.
-  const env = { PATH: process.env.PATH, HOME: process.env.HOME };
+  // It needs none of the user's keys. Its heap is small, and by default it is forever collecting it.
+  const env = { PATH: process.env.PATH, HOME: process.env.HOME, GOGC: "400", GOMEMLIMIT: "1GiB" };
   // The server must create its database itself, so a umask is what keeps that private.
   const server = spawn("/bin/sh", ["-c", 'umask 077; exec "$@"', "sh", binary, ...args], {
     detached: true,

@@ -16,19 +16,23 @@ import { temporalBinary } from "./binary.ts";
 import { withLock } from "./lock.ts";
 import { freePort, isAlive, isListening, LOOPBACK, type Ports, spawnServer } from "./process.ts";
 
-const START_MS = 30_000;
+/** For this long, a server that does not listen may still be starting. */
+const START_MS = 5000;
+/** The holder may be fetching the binary. */
+const LOCK_WAIT_MS = 600_000;
 const WATCH_MS = 500;
 
 interface State extends Ports {
   pid: number;
-  /** When it was spawned, until it is seen to listen. */
-  startingAt?: number;
+  spawnedAt: number;
   stopped?: boolean;
 }
 
 export interface EmbeddedServer {
   address: string;
   uiUrl: string;
+  /** Resolves once it listens. */
+  listening: Promise<void>;
   release(): Promise<void>;
 }
 
@@ -38,19 +42,27 @@ export async function leaseServer(home: string): Promise<EmbeddedServer> {
   const ignore = join(home, ".gitignore");
   if (!existsSync(ignore) && readdirSync(home).length === 1) writeFileSync(ignore, "*\n");
   const lease = join(leases, `${process.pid}.${randomUUID()}`);
-  const locked = <T>(work: () => Promise<T>) => withLock(join(home, "server"), 20 * START_MS, work);
+  const locked = <T>(work: () => Promise<T>) => withLock(join(home, "server"), LOCK_WAIT_MS, work);
 
-  const { port, uiPort } = await locked(async () => {
-    const state = await ensureRunning(home);
+  const leased = await locked(async () => {
+    const state = await ensureStarted(home);
     writeFileSync(lease, "");
     return state;
   });
+  const { pid, port, uiPort } = leased;
+  const listening = awaitListening(home, leased);
+  listening.catch(() => {});
 
   // A process that exits without releasing has no time for the lock. If it stops the server under
   // a command that is just arriving, that command's watch starts it again.
   const abandon = () => {
     rmSync(lease, { force: true });
-    const state = existsSync(leases) && !anyHeld(leases) ? readState(home) : undefined;
+    // With its home deleted, no other command could ever find the server to stop it.
+    if (!existsSync(leases)) {
+      if (isAlive(pid)) process.kill(pid, "SIGKILL");
+      return;
+    }
+    const state = anyHeld(leases) ? undefined : readState(home);
     if (state && !state.stopped && isAlive(state.pid)) kill(home, state);
   };
   process.once("exit", abandon);
@@ -60,17 +72,19 @@ export async function leaseServer(home: string): Promise<EmbeddedServer> {
     while (
       await sleep(WATCH_MS, true, { signal: watching.signal, ref: false }).catch(() => false)
     ) {
-      if (!(await isListening(port))) await locked(() => ensureRunning(home)).catch(() => {});
+      if (!(await isListening(port))) await locked(() => ensureStarted(home)).catch(() => {});
     }
   })();
 
   return {
     address: `${LOOPBACK}:${port}`,
     uiUrl: `http://${LOOPBACK}:${uiPort}`,
+    listening,
     async release() {
       process.off("exit", abandon);
       watching.abort();
       await watch;
+      if (!existsSync(leases)) return abandon();
       await locked(async () => {
         rmSync(lease, { force: true });
         if (!anyHeld(leases)) await stop(home);
@@ -86,27 +100,28 @@ function anyHeld(leases: string): boolean {
 }
 
 /** A second server would open the same database without complaint, so this runs under the lock. */
-async function ensureRunning(home: string): Promise<State> {
+async function ensureStarted(home: string): Promise<State> {
   const last = readState(home);
   if (last && (await isRunning(last))) return last;
   const binary = await temporalBinary();
   // Keeping the ports keeps links to the UI, and the connections of other commands, working.
   const ports = { port: await freePort(last?.port), uiPort: await freePort(last?.uiPort) };
-  const state = { ...ports, pid: await spawnServer(binary, home, ports) };
-  writeState(home, { ...state, startingAt: Date.now() });
-  if (!(await isRunning({ ...state, startingAt: Date.now() }))) {
-    const said = readFileSync(join(home, "server.log"), "utf8").trim().split("\n").at(-1);
-    throw new Error(`The embedded Temporal server did not start: ${said}`);
-  }
+  const state = { ...ports, pid: await spawnServer(binary, home, ports), spawnedAt: Date.now() };
   writeState(home, state);
   return state;
 }
 
+async function awaitListening(home: string, state: State): Promise<void> {
+  if (await isRunning(state)) return;
+  const said = readFileSync(join(home, "server.log"), "utf8").trim().split("\n").at(-1);
+  throw new Error(`The embedded Temporal server did not start: ${said}`);
+}
+
 /** A pid alone may be a zombie's or, after a reboot, a stranger's. */
-async function isRunning({ pid, port, startingAt = 0, stopped }: State): Promise<boolean> {
+async function isRunning({ pid, port, spawnedAt, stopped }: State): Promise<boolean> {
   while (!stopped && isAlive(pid)) {
     if (await isListening(port)) return true;
-    if (Date.now() > startingAt + START_MS) break;
+    if (Date.now() > spawnedAt + START_MS) break;
     await sleep(10);
   }
   return false;

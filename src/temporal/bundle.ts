@@ -24,9 +24,13 @@ export async function workflowBundle(
   entry: "worker-entry" | "replay-entry",
   payloadConverterPath?: string,
 ): Promise<WorkflowBundle> {
+  const workflowsPath = join(DIST, "workflows", `${entry}.js`);
+  // The worker's modules keep no state, so all runs can share one evaluation of them.
+  const preloadModules = entry === "worker-entry" ? [workflowsPath] : [];
   const build = () =>
     bundleWorkflowCode({
-      workflowsPath: join(DIST, "workflows", `${entry}.js`),
+      workflowsPath,
+      preloadModules,
       payloadConverterPath,
       logger: new DefaultLogger("ERROR"),
     });
@@ -34,7 +38,8 @@ export async function workflowBundle(
 
   const path = join(cacheDirectory(), "bundles", `${entry}-${sdkVersion}-${sourceHash()}.js`);
   if (existsSync(path)) return { code: readFileSync(path, "utf8") };
-  const { code } = await build();
+  const built = await build();
+  const code = entry === "worker-entry" ? withoutSourceMap(built.code) : built.code;
   try {
     mkdirSync(join(path, ".."), { recursive: true, mode: 0o700 });
     const staging = `${path}.${randomUUID()}`;
@@ -46,8 +51,15 @@ export async function workflowBundle(
   return { code };
 }
 
+/** The map is most of a bundle, and the SDK parses it several times at each start. It needs one, though. */
+function withoutSourceMap(code: string): string {
+  const map = { version: 3, file: "mendloop-workflows.js", sources: [], names: [], mappings: "" };
+  const start = code.lastIndexOf("base64,") + "base64,".length;
+  return code.slice(0, start) + Buffer.from(JSON.stringify(map)).toString("base64");
+}
+
 function sourceHash(): string {
-  const hash = createHash("sha256");
+  const hash = createHash("sha256").update(readFileSync(fileURLToPath(import.meta.url)));
   for (const folder of ["workflows", "contract"]) {
     const files = readdirSync(join(DIST, folder), { recursive: true, encoding: "utf8" });
     for (const file of files.filter((name) => name.endsWith(".js")).toSorted()) {

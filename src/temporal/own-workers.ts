@@ -16,19 +16,21 @@ export class OwnWorkers {
   private readonly fingerprint: string;
   private readonly serving = new Map<string, Promise<Serving>>();
   private readonly session: Session;
+  private readonly brief?: boolean;
   private readonly tasks: readonly AnyTask[];
 
-  constructor(session: Session, tasks: readonly AnyTask[]) {
+  constructor(session: Session, tasks: readonly AnyTask[], brief?: boolean) {
+    this.brief = brief;
     this.session = session;
     this.tasks = tasks;
     this.fingerprint = hash("sha256", tasks.map(fingerprintOf).toSorted().join()).slice(0, 16);
     this.taskQueue = `mendloop-${this.fingerprint}-${randomBytes(4).toString("hex")}`;
   }
 
-  async serve(taskQueue = this.taskQueue): Promise<void> {
+  serve(taskQueue = this.taskQueue): Promise<Serving> {
     if (!this.serving.has(taskQueue))
-      this.serving.set(taskQueue, serveTasks(this.session, this.tasks, taskQueue));
-    await this.serving.get(taskQueue);
+      this.serving.set(taskQueue, serveTasks(this.session, this.tasks, taskQueue, this.brief));
+    return this.serving.get(taskQueue)!;
   }
 
   /** Throws if an id's run was started by a client whose tasks were defined differently. */

@@ -24,17 +24,22 @@ const TUNING = {
 export interface Serving {
   /** Settles when the worker has stopped, and rejects if it broke. */
   done: Promise<void>;
+  searchable(): Promise<boolean>;
   /** Takes no new calls, and finishes those in flight. */
   stop(): Promise<void>;
   /** The same, and also records what those calls decide. */
   drain(): Promise<void>;
 }
 
-/** Starts a worker for tasks. Whatever could be slow happens before it takes its first run. */
+/**
+ * Starts a worker for tasks. Whatever could be slow happens before it takes its first run. A `brief`
+ * one runs its workflows on this thread, which is all that the SDK's debug mode changes for it.
+ */
 export async function serveTasks(
   session: Session,
   tasks: readonly AnyTask[],
   taskQueue: string,
+  brief = false,
 ): Promise<Serving> {
   const { connection, namespace, dataConverter, client } = session;
   const searchable = searchability(() => client);
@@ -48,7 +53,7 @@ export async function serveTasks(
     taskQueue,
     workflowBundle: bundle,
   };
-  const creating = Worker.create({ ...options, activities });
+  const creating = Worker.create({ ...options, activities, debugMode: brief });
   const warming = Promise.all([
     searchable(),
     session.settled,
@@ -88,5 +93,5 @@ export async function serveTasks(
     }
   };
 
-  return { done, stop, drain };
+  return { done, searchable, stop, drain };
 }

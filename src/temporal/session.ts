@@ -4,6 +4,7 @@ import type { DataConverter } from "@temporalio/common";
 import type { NativeConnection } from "@temporalio/worker";
 import { messageOf } from "../contract/errors.ts";
 import { NAMESPACE_REFRESH_MS } from "../embedded/process.ts";
+import { isNotFound } from "./errors.ts";
 import { type Located, locateServer, type ServerOptions } from "./locate.ts";
 
 const DAY_SECONDS = 86_400;
@@ -43,12 +44,11 @@ export async function openSession(options: SessionOptions = {}): Promise<Session
       import("./runtime.ts"),
     ]);
     sdkRuntime(options.metrics);
+    await embedded?.listening;
     const connectAgain = () => NativeConnection.connect(located.connection);
     const connection = await patiently(embedded, connectAgain);
     const client = new Client({ connection, namespace, dataConverter });
-    const settled = embedded
-      ? patiently(embedded, () => keepHistoriesForAYear(client))
-      : Promise.resolve();
+    const settled = embedded ? patiently(embedded, () => prepare(client)) : Promise.resolve();
     settled.catch(() => {});
     const close = async () => {
       await connection.close().finally(() => embedded?.release());
@@ -81,6 +81,17 @@ async function patiently<T>(embedded: Located["embedded"], attempt: () => Promis
       await sleep(20);
     }
   }
+}
+
+async function prepare(client: Client): Promise<void> {
+  // The first look at any history loads the server's store, which a run should not have to wait for.
+  const firstLook = client.workflow
+    .getHandle("mendloop-warm-up")
+    .describe()
+    .catch((error: unknown) => {
+      if (!isNotFound(error)) throw error;
+    });
+  await Promise.all([firstLook, keepHistoriesForAYear(client)]);
 }
 
 /** A dev server deletes histories after a day, and their ids could then run again. */

@@ -10,11 +10,12 @@ import {
   type JsonError,
   type JsonSchemaValidatorParams,
   type Keyword,
+  type SchemaNode,
   settings,
   type ValidationReturnType,
 } from "json-schema-library";
 import { formats } from "json-schema-library/formats";
-import { canonical } from "../contract/json.ts";
+import { canonical, isObject } from "../contract/json.ts";
 import { MAX_ERRORS } from "../contract/sizes.ts";
 
 type Validate = (params: JsonSchemaValidatorParams) => ValidationReturnType;
@@ -37,6 +38,12 @@ export function rememberingRefs<T>(validation: () => T): T {
   }
 }
 
+/** For keywords that would take an inherited member, such as `valueOf`, for one that is present. */
+function onOwnMembers(original: Validate): Validate {
+  return ({ data, ...params }) =>
+    original({ ...params, data: isObject(data) ? Object.assign(Object.create(null), data) : data });
+}
+
 const CORRECTIONS: Record<string, (original: Validate, draft: Draft) => Validate> = {
   $ref: (original) => (params) => {
     const { node, data } = params;
@@ -47,6 +54,9 @@ const CORRECTIONS: Record<string, (original: Validate, draft: Draft) => Validate
     if (!byRef.has(node.$ref)) byRef.set(node.$ref, capped(original(params)));
     return byRef.get(node.$ref);
   },
+
+  dependentRequired: onOwnMembers,
+  dependencies: onOwnMembers,
 
   // The original compares every pair.
   uniqueItems:
@@ -89,15 +99,23 @@ function corrected(keyword: Keyword, draft: Draft): Keyword {
   const validate = CORRECTIONS[keyword.keyword]?.(original, draft) ?? original;
   return {
     ...keyword,
+    parse(node) {
+      const problems = keyword.parse?.(node);
+      ownKeysOnly(node);
+      return problems;
+    },
     validate(params) {
-      // The library looks a value's keys up in these, and would find `constructor` in each.
-      const { properties, dependentSchemas, dependentRequired } = params.node;
-      for (const byKey of [properties, dependentSchemas, dependentRequired]) {
-        if (byKey) dropPrototype(byKey);
-      }
+      // A node that is merged from others has new tables.
+      ownKeysOnly(params.node);
       return capped(validate(params));
     },
   };
+}
+
+/** The library looks a value's keys up in these tables, and would find `constructor` in each. */
+function ownKeysOnly({ properties, dependentSchemas, dependentRequired }: SchemaNode): void {
+  for (const byKey of [properties, dependentSchemas, dependentRequired])
+    if (byKey) dropPrototype(byKey);
 }
 
 /** A schema for the key `__proto__` has been stored as the prototype, and becomes a member. */

@@ -1,5 +1,5 @@
 import { ApplicationFailure, defineQuery, setHandler, workflowInfo } from "@temporalio/workflow";
-import { FAILURE_TYPE, PROGRESS_QUERY } from "../contract/names.ts";
+import { FAILURE_TYPE, PROGRESS_QUERY, TASK_ATTRIBUTE } from "../contract/names.ts";
 import type { Progress, Stopped, Success } from "../contract/outcome.ts";
 import type { RunRequest } from "../contract/request.ts";
 import { reasonOf } from "../contract/status.ts";
@@ -23,7 +23,8 @@ export async function repairLoop(request: RunRequest): Promise<Success | Stopped
 
   const pinned = await pin(request);
   const searchable = pinned.searchable;
-  if (searchable && pinned.kind === "pinned") indexRun({ task: request.task });
+  const indexed = workflowInfo().typedSearchAttributes.get(TASK_ATTRIBUTE) !== undefined;
+  if (searchable && !indexed && pinned.kind === "pinned") indexRun({ task: request.task });
   const outcome = await runOperation({
     operation: workflowId,
     request,

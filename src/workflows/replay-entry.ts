@@ -8,4 +8,5 @@ export interface ReplaySinks extends Sinks {
 
 tracer.listen = (decision) => proxySinks<ReplaySinks>().replay.decision(decision);
 
-export * from "./worker-entry.ts";
+export { repairBatch } from "./batch/repair-batch.ts";
+export { repairLoop } from "./repair-loop.ts";

@@ -7,6 +7,7 @@ import { leaseServer } from "../../dist/embedded/server.js";
 export default async function setup({ provide }) {
   const home = mkdtempSync(join(tmpdir(), "mendloop-test-"));
   const server = await leaseServer(home);
+  await server.listening;
   provide("temporal", { address: server.address, uiUrl: server.uiUrl, home });
   return async () => {
     await server.release();

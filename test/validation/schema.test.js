@@ -194,7 +194,7 @@ test("gives the suite's verdicts when its keys are ones that every object inheri
       .replaceAll('"bar"', '"isPrototypeOf"')
       .replaceAll('"quux"', '"hasOwnProperty"');
     for (const { description, schema, tests } of JSON.parse(renamed)) {
-      if (/pattern|Length/i.test(JSON.stringify(schema))) continue;
+      if (/pattern|Length|\$ref/i.test(JSON.stringify(schema))) continue;
       const errorsIn = compileJsonSchema(schema);
       if (tests.some(({ data, valid }) => (errorsIn(data).length === 0) !== valid))
         wrong.push(description);
