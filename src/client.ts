@@ -2,11 +2,10 @@ import { randomUUID } from "node:crypto";
 import type { Client as TemporalClient } from "@temporalio/client";
 import type { BatchItem, BatchOptions, BatchRun } from "./batch/driver.ts";
 import { UsageError } from "./contract/errors.ts";
-import { DEFAULT_TASK_QUEUE, LOOP_WORKFLOW, TASK_ATTRIBUTE } from "./contract/names.ts";
+import { DEFAULT_TASK_QUEUE } from "./contract/names.ts";
 import type { Outcome } from "./contract/outcome.ts";
 import { parseRequest, type RunRequest } from "./contract/request.ts";
 import { type AnyTask, checkKey, type Task } from "./task/task.ts";
-import { isAlreadyStarted } from "./temporal/errors.ts";
 import type { RunHandle } from "./temporal/run-handle.ts";
 import { openSession, type SessionOptions } from "./temporal/session.ts";
 
@@ -55,9 +54,6 @@ export interface Client extends Runner {
   close(): Promise<void>;
 }
 
-/** Short, so that a task lost with its worker soon goes to another. */
-const WORKFLOW_TASK_TIMEOUT = "3s";
-
 export async function createClient({
   tasks,
   taskQueue,
@@ -69,14 +65,14 @@ export async function createClient({
   tasks?.forEach(checkKey);
   const session = await openSession(options);
   const { client } = session;
-  const [{ OwnWorkers }, { runHandle }, { checkSameRequest }, { BatchRun }] = await Promise.all([
+  const [{ OwnWorkers }, { runHandle }, { startOrJoin }, { BatchRun }] = await Promise.all([
     import("./temporal/own-workers.ts"),
     import("./temporal/run-handle.ts"),
-    import("./temporal/join.ts"),
+    import("./temporal/start-run.ts"),
     import("./batch/driver.ts"),
   ]);
   const own = tasks && new OwnWorkers(session, tasks, brief);
-  const queue = own?.taskQueue ?? taskQueue ?? DEFAULT_TASK_QUEUE;
+  const venue = { client, own, taskQueue: own?.taskQueue ?? taskQueue ?? DEFAULT_TASK_QUEUE };
   const close = async () => {
     await own?.stop();
     await session.close();
@@ -89,29 +85,9 @@ export async function createClient({
   }
 
   const start: Runner["start"] = async (task, { id, ...rest } = {}) => {
-    const request = parseRequest({ task: nameOf(task), ...rest });
+    const request = parseRequest({ task: nameOf(task, tasks), ...rest });
     const workflowId = id === undefined ? `${request.task}-${randomUUID()}` : checkedId(id);
-    // Set at the start, the attribute costs the server one write less.
-    const searchable = await (await own?.serve())?.searchable();
-    try {
-      await client.workflow.start(LOOP_WORKFLOW, {
-        args: [request],
-        workflowId,
-        taskQueue: queue,
-        workflowIdReusePolicy: "REJECT_DUPLICATE",
-        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-        typedSearchAttributes: searchable
-          ? [{ key: TASK_ATTRIBUTE, value: request.task }]
-          : undefined,
-        requestEagerStart: own !== undefined,
-      });
-    } catch (error) {
-      if (!isAlreadyStarted(error)) throw error;
-      const theirQueue = await checkSameRequest(client, workflowId, request);
-      own?.checkSameTasks(theirQueue, workflowId);
-      const { status } = await client.workflow.getHandle(workflowId).describe();
-      if (status.name === "RUNNING") await own?.adopt(theirQueue);
-    }
+    await startOrJoin(venue, workflowId, request);
     const known = typeof task === "string" ? tasks?.find(({ name }) => name === task) : task;
     const deadline = Math.min(
       known?.limits.deadline ?? Infinity,
@@ -124,16 +100,23 @@ export async function createClient({
     start,
     run: async (task, runOptions) => (await start(task, runOptions)).result(),
     batch: (task, items, batchOptions = {}) =>
-      new BatchRun({ client, taskQueue: queue, own }, nameOf(task), items, batchOptions),
+      new BatchRun(venue, nameOf(task, tasks), items, batchOptions),
     handle: (id) => runHandle(client, id),
     temporal: client,
-    taskQueue: queue,
+    taskQueue: venue.taskQueue,
     uiUrl: session.uiUrl,
     close,
   };
 }
 
-const nameOf = (task: AnyTask | string) => (typeof task === "string" ? task : task.name);
+/** Only the name travels, so a task that is not the one served here would silently run as that one. */
+function nameOf(task: AnyTask | string, served?: readonly AnyTask[]): string {
+  if (typeof task === "string") return task;
+  if (!served || served.includes(task)) return task.name;
+  throw new UsageError(
+    `this client does not serve that task "${task.name}"; add it to createClient's tasks`,
+  );
+}
 
 function checkedId(id: string): string {
   if (id.trim() !== "" && Buffer.byteLength(id) <= 900) return id;

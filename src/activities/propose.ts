@@ -7,9 +7,10 @@ import { clip, quote } from "../contract/text.ts";
 import { classifyError } from "../models/classify.ts";
 import { allowingLongCalls } from "../models/long-calls.ts";
 import type { ModelReply, ModelRequest } from "../models/model.ts";
+import { normalFinishReason } from "../task/envelope.ts";
 import { planTurn, type TurnPlan, writeRequest } from "../task/request.ts";
 import type { AnyTask } from "../task/task.ts";
-import { normalFinishReason, readTurn } from "../task/turn.ts";
+import { readTurn } from "../task/turn.ts";
 import { expiredBeforeStart, type Host, thrownByTask } from "./serve.ts";
 
 /** Makes at most one request to the model, and validates what comes back. */

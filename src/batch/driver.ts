@@ -5,8 +5,9 @@ import type { Halt, ItemResult, SegmentItem } from "../contract/batch.ts";
 import { someLimitsSchema, type SomeLimits } from "../contract/limits.ts";
 import { parseOrExplain } from "../contract/parse.ts";
 import { itemTokens } from "../contract/tokens.ts";
+import type { Venue } from "../temporal/start-run.ts";
 import { type BatchItem, checkedItems, Feed } from "./feed.ts";
-import { findSegments, matchSource, type Resumed, type Venue } from "./resume.ts";
+import { findSegments, matchSource, type Resumed } from "./resume.ts";
 import { SegmentHandle, segmentId } from "./segment-handle.ts";
 
 export type { BatchItem };

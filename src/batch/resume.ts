@@ -6,15 +6,9 @@ import { canonical } from "../contract/json.ts";
 import { BATCH_WORKFLOW } from "../contract/names.ts";
 import { quote } from "../contract/text.ts";
 import { isNotFound } from "../temporal/errors.ts";
-import type { OwnWorkers } from "../temporal/own-workers.ts";
 import { startOf } from "../temporal/payloads.ts";
+import type { Venue } from "../temporal/start-run.ts";
 import { SegmentHandle, segmentId } from "./segment-handle.ts";
-
-export interface Venue {
-  client: Client;
-  taskQueue: string;
-  own?: OwnWorkers;
-}
 
 export interface Resumed {
   count: number;

@@ -23,20 +23,21 @@ export default async function check(
   const task = await loadOne(path, flags);
   const source = await openSource(repliesPath);
   let [total, rejected] = [0, 0];
+  let trouble: number | undefined;
   for await (const { value, line } of readRows(source)) {
     const where = `${source.name}:${line}`;
-    const row = parseOrExplain(rowSchema, value, where);
+    const { id, reply, finishReason, ...row } = parseOrExplain(rowSchema, value, where);
     total += 1;
     // A row with no `input` is its own, so that it can carry a schema for `schemaFrom`.
-    const checked = await checkReply(task, row.reply, {
-      input: row.input ?? row,
-      finishReason: row.finishReason ?? undefined,
-    }).catch((error: unknown) => {
-      throw new (error instanceof UsageError ? UsageError : Error)(`${where}: ${messageOf(error)}`);
+    const options = { input: row.input ?? row, finishReason: finishReason ?? undefined };
+    const checked = await checkReply(task, reply, options).catch((error: unknown) => {
+      note(`mendloop: ${where}: ${messageOf(error)}`);
+      trouble ??= error instanceof UsageError ? EXIT.usage : EXIT.failed;
+      return { ok: false, error: { code: "task_error", message: messageOf(error), path: "" } };
     });
     if (!checked.ok) rejected += 1;
-    await print(JSON.stringify({ id: row.id ?? total, ...checked }));
+    await print(JSON.stringify({ id: id ?? total, ...checked }));
   }
   if (!flags.json) note(`${total - rejected} of ${total} replies accepted`);
-  return rejected > 0 ? EXIT.stopped : EXIT.ok;
+  return trouble ?? (rejected > 0 ? EXIT.stopped : EXIT.ok);
 }

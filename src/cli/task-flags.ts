@@ -22,10 +22,10 @@ const given = <T extends object>(fields: T) =>
     Object.entries(fields).filter(([, value]) => value !== undefined),
   ) as Partial<T>;
 
-export const flagName = (field: string) =>
+const flagName = (field: string) =>
   `--${field.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
-export function limitFlags(flags: TaskFlags): SomeLimits {
+function limitFlags(flags: TaskFlags): SomeLimits {
   const limits = given(
     Object.fromEntries(limitsSchema.keyof().options.map((field) => [field, flags[field]])),
   );

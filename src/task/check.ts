@@ -1,6 +1,7 @@
 import type { Issue } from "../contract/outcome.ts";
+import { normalFinishReason } from "./envelope.ts";
 import type { Task } from "./task.ts";
-import { normalFinishReason, readTurn } from "./turn.ts";
+import { readTurn } from "./turn.ts";
 
 export type Checked<Value = unknown> =
   | { ok: true; value: Value; recovered: string[] }

@@ -47,7 +47,7 @@ export interface EvidenceAction<Input = unknown> {
 }
 
 export const REPAIR_STRATEGIES = ["auto", "regenerate", "patch", "resample", "bare"] as const;
-export type RepairStrategy = (typeof REPAIR_STRATEGIES)[number];
+type RepairStrategy = (typeof REPAIR_STRATEGIES)[number];
 
 export interface TaskDefinition<Input = unknown, Value = unknown> extends Sampling {
   name: string;

@@ -30,9 +30,9 @@ export function runHandle<Value>(
 ): RunHandle<Value> {
   const workflow = client.workflow.getHandle(id);
   const expectedEnd = Date.now() + deadlineMs;
-  const progress = () =>
+  const ask = (patienceMs: number) =>
     client
-      .withDeadline(Date.now() + QUERY_MS, () =>
+      .withDeadline(Date.now() + patienceMs, () =>
         workflow.query<LiveProgress | undefined>(PROGRESS_QUERY),
       )
       .catch(() => undefined);
@@ -43,7 +43,9 @@ export function runHandle<Value>(
     await sleep(FIRST_LOOK_MS, undefined, { signal });
     for (;;) {
       const askedAt = Date.now();
-      const live = await progress();
+      const live = await ask(
+        askedAt < endsAt ? Math.min(endsAt - askedAt + 100, QUERY_MS) : QUERY_MS,
+      );
       if (live) endsAt = Date.now() + live.timeLeftMs;
       else if (askedAt >= endsAt) throw await noWorker(client, workflow);
       await sleep(Math.max(endsAt - Date.now(), 100), undefined, { signal });
@@ -52,7 +54,7 @@ export function runHandle<Value>(
 
   return {
     id,
-    progress,
+    progress: () => ask(QUERY_MS),
     async cancel() {
       await workflow.cancel();
     },

@@ -4,6 +4,7 @@ import { canonical, type Json, type JsonObject } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_DEPTH } from "../contract/sizes.ts";
 import { clip, quote } from "../contract/text.ts";
+import { endOfComment } from "./comments.ts";
 import { isRounded } from "./numbers.ts";
 import { toPointer } from "./pointer.ts";
 import { isQuote, readQuoted } from "./strings.ts";
@@ -30,7 +31,7 @@ export interface Broken {
 }
 
 const SPACE = /[\s\u200b]*/y;
-const LINE_REST = /.*/y;
+
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const WORD = /[+-]?[\p{L}_$][\p{L}\d_$]*/uy;
 const LITERALS = new Map<string, Json>([
@@ -234,32 +235,12 @@ class Parser {
         this.match(SPACE);
         char = this.text[this.at];
       }
-      if (this.depth === 0 || (char !== "/" && char !== "#") || !this.skipComment()) return char;
+      if (this.depth === 0 || (char !== "/" && char !== "#")) return char;
+      const end = endOfComment(this.text, this.at);
+      if (end === this.at) return char;
+      this.at = end;
       this.recovered.add("comment");
     }
-  }
-
-  private skipComment(): boolean {
-    const opener = this.text.slice(this.at, this.at + 2);
-    if (opener === "/*") {
-      const end = this.text.indexOf("*/", this.at + 2);
-      this.at = end === -1 ? this.text.length : end + 2;
-      return true;
-    }
-    if (!/^(\/\/|#\s)/.test(opener)) return false;
-    const start = this.at;
-    const comment = this.match(LINE_REST);
-    // Right after a value, it may be the rest of that value: `"a "# b" c"`, or `10//2`.
-    const before =
-      this.text
-        .slice(Math.max(start - 40, 0), start)
-        .trimEnd()
-        .at(-1) ?? "";
-    const continues = isQuote(before)
-      ? comment.includes(before)
-      : /\d/.test(before) && /^\/\/\s*[\d(][^a-z]*$/i.test(comment);
-    if (continues) this.at = start;
-    return !continues;
   }
 
   private match(pattern: RegExp): string {

@@ -4,8 +4,7 @@ import { reasonOf, succeeded } from "../contract/status.ts";
 import { duration, plural } from "../contract/text.ts";
 import { printable } from "./table.ts";
 
-export const drawIssue = ({ code, path, message }: Issue) =>
-  `${code}${path && ` at ${path}`}: ${message}`;
+const drawIssue = ({ code, path, message }: Issue) => `${code}${path && ` at ${path}`}: ${message}`;
 
 const RESULTS: Partial<Record<Step["result"], string>> = {
   asked_dispatch: "asks for a job to be sent",

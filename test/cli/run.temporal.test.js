@@ -128,6 +128,16 @@ test("check needs no server, and exits 3 if any reply is rejected", async () => 
   ]);
 });
 
+test("a row with a broken schema does not hide the others from check", async () => {
+  const { run } = await project([], { schema: undefined, schemaFrom: "schema" });
+  const stdin = jsonl(
+    [{ type: "strng" }, { type: "integer" }].map((schema) => ({ reply: "1", input: { schema } })),
+  );
+  const { code, stdout, stderr } = await run("check task.json -", { stdin });
+  expect([code, parseLines(stdout).map(({ ok }) => ok)]).toEqual([2, [false, true]]);
+  expect(stderr).toContain("stdin:1: ");
+});
+
 test("list finds a stop, show tells its story, and replay agrees from the server and from a file", async () => {
   const name = unique("task");
   const { run, write } = await project([MALFORMED, { hang: true }], {

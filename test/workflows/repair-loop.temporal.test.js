@@ -77,6 +77,13 @@ test("one id is one run", async () => {
   );
 });
 
+test("a task that the client does not serve is refused, not run as its namesake", async () => {
+  const { task, mendloop } = await serving([]);
+  await expect(mendloop.run(defineTask({ ...task.definition, prompt: "other" }))).rejects.toThrow(
+    /does not serve/,
+  );
+});
+
 test("a failed id gives its recorded outcome too", async () => {
   const { server, task, mendloop } = await serving([{ http: 401 }]);
   const id = unique("failed");
