@@ -28,7 +28,7 @@ const client = await createClient({ home: join(scratch, "home") });
 const serverState = () => JSON.parse(readFileSync(join(scratch, "home/server.json"), "utf8"));
 
 const kills = { worker: 0, server: 0, duringSend: 0 };
-const world = await startWorld(flags.seed, (sender) => random() < 0.2 && killWorker(sender));
+const world = await startWorld(flags.seed, (sender) => random() < 0.5 && killWorker(sender));
 const taskFiles = [true, false].map((deduplicates) => {
   const scheduler = {
     type: "http",
@@ -60,7 +60,7 @@ const chaos = (async () => {
     else killServer();
   }
 })();
-const runs = await inParallel(total, 40, (index) =>
+const runs = await inParallel(total, 25, (index) =>
   runToItsEnd(`run-${index}`, taskName(index % 4 > 0)),
 );
 over = true;

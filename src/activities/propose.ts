@@ -7,6 +7,7 @@ import { clip, quote } from "../contract/text.ts";
 import { classifyError } from "../models/classify.ts";
 import { allowingLongCalls } from "../models/long-calls.ts";
 import type { ModelReply, ModelRequest } from "../models/model.ts";
+import { liftTextCalls } from "../models/text-calls.ts";
 import { normalFinishReason } from "../task/envelope.ts";
 import { planTurn, type TurnPlan, writeRequest } from "../task/request.ts";
 import type { AnyTask } from "../task/task.ts";
@@ -71,19 +72,20 @@ async function prepare(
   };
   return () =>
     allowingLongCalls(call.expiresAt - host.now(), async () => model(request)).then(
-      asReply,
+      (reply) => asReply(reply, request),
       classifyError,
     );
 }
 
-function asReply(reply: unknown): ModelReply | Fault {
-  if (typeof reply === "string") return { text: reply };
+function asReply(given: unknown, { tools }: ModelRequest): ModelReply | Fault {
+  const reply = typeof given === "string" ? { text: given } : given;
   if (
     isObject(reply) &&
     ["text", "toolCalls", "reasoning", "finishReason"].some((field) => field in reply)
   ) {
     const { text, reasoning, toolCalls, finishReason, usage } = reply as ModelReply;
-    return { text, reasoning, toolCalls, finishReason, usage };
+    const known = { text, reasoning, toolCalls, finishReason, usage };
+    return tools.length > 0 ? liftTextCalls(known) : known;
   }
   return fault(
     "task_threw",

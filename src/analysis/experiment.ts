@@ -65,7 +65,8 @@ export interface Comparison extends Pairs {
   /** From the exact McNemar test, then after Holm's adjustment over the whole experiment. */
   p: number;
   adjustedP: number;
-  verdict: "better" | "worse" | "cannot_tell";
+  /** `alike`: the whole interval lies within ten points of no difference. */
+  verdict: "better" | "worse" | "alike" | "cannot_tell";
   /** Where it cannot tell: the items that would show a difference of `detectable`. */
   itemsNeeded?: number;
   detectable?: number;
@@ -118,8 +119,10 @@ export function analyseExperiment(
   holm(comparisons.map(({ p }) => p)).forEach((adjustedP, index) => {
     const comparison = comparisons[index]!;
     comparison.adjustedP = adjustedP;
-    if (adjustedP >= LEVEL) return;
-    comparison.verdict = comparison.difference! > 0 ? "better" : "worse";
+    const alike = comparison.interval?.every((end) => Math.abs(end) < SMALLEST_DIFFERENCE);
+    if (adjustedP >= LEVEL && !alike) return;
+    comparison.verdict =
+      adjustedP >= LEVEL ? "alike" : comparison.difference! > 0 ? "better" : "worse";
     comparison.itemsNeeded = comparison.detectable = undefined;
   });
   return { version: 1, ...about, models };

@@ -21,7 +21,12 @@ export function experimentPage(report: ExperimentReport): string {
 }
 
 function plotsOf({ model, arms, comparisons }: ModelResult): [string, Plot.PlotOptions][] {
-  const colours = { better: COLOURS.good, worse: COLOURS.bad, cannot_tell: COLOURS.plain };
+  const colours = {
+    better: COLOURS.good,
+    worse: COLOURS.bad,
+    alike: COLOURS.plain,
+    cannot_tell: COLOURS.plain,
+  };
   const repaired = arms.map(({ arm, repaired: { rate, interval } }) => ({
     label: arm,
     value: rate,

@@ -79,6 +79,7 @@ function modelSections({ model, arms, comparisons }: ModelResult): Section[] {
 }
 
 function verdictOf({ verdict, first, itemsNeeded = 0, detectable = 0 }: Comparison): string {
+  if (verdict === "alike") return "within 10 points of each other";
   if (verdict !== "cannot_tell") return `${first} is ${verdict}`;
   return `too few failures to tell; about ${whole(itemsNeeded)} items would show ${Math.round(detectable * 100)} points`;
 }

@@ -98,7 +98,7 @@ describe("on a simulated model with known v and q", () => {
     const runs = many(seeded(2), () => 0.5);
     expect(
       shareOf(runs, ({ comparisons }) =>
-        comparisons.some(({ verdict }) => verdict !== "cannot_tell"),
+        comparisons.some(({ verdict }) => verdict === "better" || verdict === "worse"),
       ),
     ).toBeLessThanOrEqual(0.05);
   });

@@ -138,6 +138,16 @@ test("the same tool call twice is one answer", async () => {
   ).toBe(1);
 });
 
+test.each([
+  ["is read as one", "", "accepted_draft"],
+  ["is not, where a sentence only quotes it", "You could write ", "repair_exhausted"],
+])("a tool call that a server returns as text %s", async (_what, lead, status) => {
+  const reply = `${lead}<tool_call>{"name": "submit", "arguments": ${VALID}}</tool_call>`;
+  expect(
+    (await run("openai-compatible", () => reply, { answerTool: "submit" })).outcome.status,
+  ).toBe(status);
+});
+
 test("missing usage is unknown, not zero", async () => {
   expect(
     (await run("openai-compatible", [{ reply: VALID, usage: null }])).outcome.usage.unmeteredCalls,

@@ -1,0 +1,30 @@
+import { isObject } from "../contract/json.ts";
+import { parseValue } from "../validation/parser.ts";
+import type { ModelReply, ToolCall } from "./model.ts";
+
+const OPENS = /\s*<tool_call>/y;
+const CLOSES = /\s*(<\/tool_call>|$)/y;
+
+/**
+ * A local server with no parser for its model's template returns tool calls as the text
+ * `<tool_call>{"name": ..., "arguments": ...}</tool_call>`. A reply that is nothing else means them.
+ */
+export function liftTextCalls(reply: ModelReply): ModelReply {
+  const text = reply.text?.trim();
+  if (!text || reply.toolCalls?.length) return reply;
+  const past = (pattern: RegExp, from: number) => {
+    pattern.lastIndex = from;
+    return pattern.test(text) ? pattern.lastIndex : undefined;
+  };
+  const toolCalls: ToolCall[] = [];
+  for (let at: number | undefined = 0; at < text.length;) {
+    const start = past(OPENS, at);
+    const read = start === undefined ? undefined : parseValue(text, start);
+    if (read?.kind !== "parsed" || read.flaw || !isObject(read.value)) return reply;
+    const { name, arguments: args } = read.value;
+    at = past(CLOSES, read.end);
+    if (typeof name !== "string" || at === undefined) return reply;
+    toolCalls.push({ name, arguments: JSON.stringify(args ?? {}) });
+  }
+  return { ...reply, text: null, toolCalls };
+}
