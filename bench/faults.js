@@ -21,7 +21,7 @@ const { values: flags } = parseArgs({
     "break-order": { type: "boolean" },
   },
 });
-const total = Number(flags.runs);
+const atLeast = { runs: Number(flags.runs), killsDuringSend: Math.ceil(Number(flags.runs) / 20) };
 const random = seeded(flags.seed, "kills");
 const scratch = mkdtempSync(join(tmpdir(), "mendloop-faults-"));
 const client = await createClient({ home: join(scratch, "home") });
@@ -60,9 +60,20 @@ const chaos = (async () => {
     else killServer();
   }
 })();
-const runs = await inParallel(total, 25, (index) =>
-  runToItsEnd(`run-${index}`, taskName(index % 4 > 0)),
-);
+// How many kills land in a send depends on how fast workers restart, so a slow machine adds runs.
+const runs = [];
+while (
+  runs.length < atLeast.runs ||
+  (kills.duringSend < atLeast.killsDuringSend && runs.length < 4 * atLeast.runs)
+) {
+  const done = runs.length;
+  const count = done === 0 ? atLeast.runs : Math.ceil(atLeast.runs / 2);
+  runs.push(
+    ...(await inParallel(count, 25, (index) =>
+      runToItsEnd(`run-${done + index}`, taskName(index % 4 > 0)),
+    )),
+  );
+}
 over = true;
 await chaos;
 // Anything still on its way to the scheduler must show up in its log.
@@ -80,7 +91,7 @@ const violations = runs.flatMap((run) =>
 );
 console.log({
   seed: flags.seed,
-  runs: total,
+  runs: runs.length,
   ends,
   kills,
   ...world.totals(),
@@ -88,7 +99,7 @@ console.log({
 });
 console.log(violations.slice(0, 10).join("\n"));
 
-const weak = (ends.dispatched ?? 0) < total / 2 || kills.duringSend < (total >= 1000 ? 50 : 1);
+const weak = (ends.dispatched ?? 0) < runs.length / 2 || kills.duringSend < atLeast.killsDuringSend;
 if (flags["break-order"]) {
   console.log(
     violations.length > 0

@@ -50,7 +50,10 @@ export async function leaseServer(home: string): Promise<EmbeddedServer> {
     return state;
   });
   const { pid, port, uiPort } = leased;
-  const listening = awaitListening(home, leased);
+  // The server picks more ports of its own, and now and then loses one to another program.
+  const listening = awaitListening(home, leased).catch(async () =>
+    awaitListening(home, await locked(() => ensureStarted(home))),
+  );
   listening.catch(() => {});
 
   // A process that exits without releasing has no time for the lock. If it stops the server under
