@@ -89,10 +89,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
         const results = await this.collect();
         yield* results as ItemResult<Value>[];
         if (await this.retire(resumed)) continue;
-        // Polls compete with the loops for the workflow, and are urgent only when slots must move on.
-        const urgent =
-          results.length > 0 && this.segments.some(({ page }) => page.waiting < 3 * results.length);
-        pause = urgent ? POLL_MS.busy : Math.min(pause * 1.3, POLL_MS.idle);
+        pause = results.length > 0 ? POLL_MS.busy : Math.min(pause * 1.3, POLL_MS.idle);
         if (!this.segments.some(({ page }) => page.more) || results.length === 0)
           await sleep(pause);
       }
