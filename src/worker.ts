@@ -33,7 +33,7 @@ export async function startWorker({
   tasks.forEach(checkKey);
   const session = await openSession(options);
   try {
-    const serving = await serveTasks(session, tasks, taskQueue);
+    const serving = await serveTasks(session, tasks, { taskQueue });
     let stopping: Promise<void> | undefined;
     const stop = () => (stopping ??= serving.drain().finally(() => session.close()));
     return {

@@ -22,7 +22,7 @@ export default async function coldStart() {
     "mendloop run, first in its folder": () => node([CLI, "run", "task.json"], `home-${++homes}`),
     textbook: () => node([`${ROOT}bench/textbook/cold.js`, baseUrl]),
   };
-  const times = await interleaved(contestants, 7, 1);
+  const times = await interleaved(contestants, 15, 1);
   const median = (name) => spreadOf(times[name]).p50;
   show("A cold process: server, worker, one run and exit, median", [
     ["", "ms", "textbook to this"],

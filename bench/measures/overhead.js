@@ -1,5 +1,5 @@
 import { job, VALID } from "../../test/support/eval-job.js";
-import { everyone, mustBeValid, simulatedModel } from "../support/contestants.js";
+import { everyone, mendloop, mustBeValid, simulatedModel } from "../support/contestants.js";
 import { fixed, interleaved, show, spreadOf } from "../support/measure.js";
 import { stockServer, textbook } from "../textbook/index.js";
 
@@ -10,6 +10,7 @@ export default async function overhead() {
   const { settings, ticket } = await simulatedModel();
   const contestants = {
     ...(await everyone(settings)),
+    "mendloop, by a task queue": await mendloop({ ...settings, taskQueue: "bench" }),
     "textbook, stock server": await textbook(await stockServer(), settings),
   };
   const columns = [];
@@ -18,7 +19,7 @@ export default async function overhead() {
       name,
       () => run(ticket(script)).then(mustBeValid),
     ]);
-    columns.push(await interleaved(Object.fromEntries(runs), 80, 20));
+    columns.push(await interleaved(Object.fromEntries(runs), 200, 20));
   }
   const cells = (name) =>
     columns.flatMap((times) => [

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createClient, defineTask, succeeded } from "mendloop";
+import { startWorker } from "mendloop/worker";
 import { evalJob } from "../../test/support/eval-job.js";
 import { modelServer, promptOf } from "../../test/support/servers.js";
 import * as aiSdk from "../peers/ai-sdk.js";
@@ -16,7 +17,8 @@ await createClient({ home });
 /** The embedded server, as mendloop starts it by default. */
 export const EMBEDDED = `127.0.0.1:${JSON.parse(readFileSync(join(home, "server.json"), "utf8")).port}`;
 
-export async function mendloopClient({ baseUrl, schema, deadlineMs, policy }) {
+/** With a `taskQueue`, the client knows only the queue of a worker, as an orchestrator does. */
+export async function mendloopClient({ baseUrl, schema, deadlineMs, policy, taskQueue }) {
   const model = { provider: "openai-compatible", name: "mock", baseUrl };
   const task = defineTask(
     evalJob({
@@ -27,7 +29,9 @@ export async function mendloopClient({ baseUrl, schema, deadlineMs, policy }) {
       ...(!policy && { policy: [] }),
     }),
   );
-  return { task, client: await createClient({ home, tasks: [task] }) };
+  if (taskQueue) await startWorker({ home, tasks: [task], taskQueue });
+  const serve = taskQueue ? { taskQueue } : { tasks: [task] };
+  return { task, client: await createClient({ home, ...serve }) };
 }
 
 export async function mendloop(settings) {

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { drawTable } from "../../dist/views/table.js";
+import { seeded } from "../../test/support/random.js";
 
 export { spreadOf } from "../../dist/analysis/statistics.js";
 
@@ -23,11 +24,18 @@ export async function inParallel(count, slots, work) {
   return results;
 }
 
-/** Times each contestant `rounds` times, taking turns, after `warmUp` rounds that do not count. */
+/**
+ * Times each contestant `rounds` times, after `warmUp` rounds that do not count. The order changes
+ * every round, as each inherits the caches and the background work of the one before.
+ */
 export async function interleaved(contestants, rounds, warmUp = 0) {
   const times = Object.fromEntries(Object.keys(contestants).map((name) => [name, []]));
+  const random = seeded(1);
   for (let round = -warmUp; round < rounds; round += 1) {
-    for (const [name, work] of Object.entries(contestants)) {
+    const order = Object.entries(contestants).map((entry) => ({ entry, place: random() }));
+    for (const {
+      entry: [name, work],
+    } of order.toSorted((a, b) => a.place - b.place)) {
       const ms = await timed(work);
       if (round >= 0) times[name].push(ms);
     }

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
-import { Context } from "@temporalio/activity";
 import type { Call } from "../contract/calls.ts";
 import { fault } from "../contract/faults.ts";
+import { Context } from "../temporal/sdk.ts";
 import { EXPIRED, type Host } from "./serve.ts";
 
 const HEARTBEAT_MS = 1000;

@@ -1,12 +1,11 @@
-import { ApplicationFailure, Context } from "@temporalio/activity";
-import type { Activities, Call } from "../contract/calls.ts";
-import { UsageError } from "../contract/errors.ts";
+import type { Activities, Call, WorkerTraits } from "../contract/calls.ts";
 import type { AnyTask } from "../task/task.ts";
-import { checkSameRequest, recordedOutcome } from "../temporal/join.ts";
+import { Context } from "../temporal/sdk.ts";
 import { searchability } from "../temporal/search-attributes.ts";
 import { dispatch } from "./dispatch.ts";
 import { gather } from "./gather.ts";
 import { heartbeating, withHost } from "./host.ts";
+import { join } from "./join.ts";
 import { pinTask } from "./pin.ts";
 import { proposeMany } from "./propose-many.ts";
 import { propose } from "./propose.ts";
@@ -28,39 +27,29 @@ export function createActivities(
   tasks: readonly AnyTask[],
   options: ActivityOptions = {},
 ): Activities {
-  const registry = toRegistry(tasks);
   const { heartbeatMs = 10_000, searchable = searchability(() => Context.current().client) } =
     options;
+  return activitiesFor(tasks, async () => ({ heartbeatMs, searchable: await searchable() }));
+}
 
+export function activitiesFor(
+  tasks: readonly AnyTask[],
+  traits: () => Promise<WorkerTraits>,
+): Activities {
+  const registry = toRegistry(tasks);
   const inHost = <C extends Call, R extends object>(work: Work<C, R>, call: C, over: AbortSignal) =>
     withHost(call, over, (host) => serve(registry, work, call, host));
 
   return {
     mendloopPin: async (request) => ({
       ...(await pinTask(registry, request)),
-      heartbeatMs,
-      searchable: await searchable(),
+      ...(await traits()),
     }),
     mendloopPropose: (call) => heartbeating((over) => inHost(propose, call, over)),
     mendloopProposeMany: (calls) =>
       heartbeating((over) => proposeMany(calls, (call) => inHost(propose, call, over))),
     mendloopGather: (call) => heartbeating((over) => inHost(gather, call, over)),
     mendloopDispatch: (call) => heartbeating((over) => inHost(dispatch, call, over)),
-    mendloopJoin: (id, request) =>
-      heartbeating(async (over) => {
-        const { client } = Context.current();
-        await checkSameRequest(client, id, request).catch((error: unknown) => {
-          throw error instanceof UsageError
-            ? ApplicationFailure.nonRetryable(error.message)
-            : error;
-        });
-        return client
-          .withAbortSignal(over, () => recordedOutcome(client.workflow.getHandle(id)))
-          .catch((error: unknown) => {
-            throw (error as Error).name === "WorkflowFailedError"
-              ? ApplicationFailure.nonRetryable(`${id} ended without an outcome`)
-              : error;
-          });
-      }),
+    mendloopJoin: (id, request) => heartbeating((over) => join(id, request, over)),
   };
 }

@@ -1,8 +1,9 @@
-import type { Pinned } from "../contract/calls.ts";
+import type { Claim, Pinned } from "../contract/calls.ts";
 import { messageOf } from "../contract/errors.ts";
 import { type Fault, fault } from "../contract/faults.ts";
+import { canonical } from "../contract/json.ts";
 import { lowered } from "../contract/limits.ts";
-import { parseRequest } from "../contract/request.ts";
+import { type ParsedRequest, parseRequest, requestSchema } from "../contract/request.ts";
 import { estimateTokens } from "../contract/tokens.ts";
 import { planTurn, writeRequest } from "../task/request.ts";
 import type { AnyTask } from "../task/task.ts";
@@ -21,6 +22,25 @@ export async function pinTask(tasks: Registry, raw: unknown): Promise<Pinned | F
   }
   const task = tasks.get(request.task);
   if (!task) return unknownTask(tasks, request.task);
+  const pinned = pinLimits(task, request);
+  if (pinned.kind === "fault" || pinned.limits.maxTokens === undefined) return pinned;
+  // An input that the prompt cannot take is reported by the first call, which then costs nothing.
+  return { ...pinned, promptTokens: await promptTokens(task, request.input).catch(() => 0) };
+}
+
+/** What `pinTask` would give, where that needs none of the task's own code. */
+export function pinAhead(task: AnyTask, request: ParsedRequest): Pinned | undefined {
+  const pinned = pinLimits(task, request);
+  return pinned.kind === "pinned" && pinned.limits.maxTokens === undefined ? pinned : undefined;
+}
+
+export function isTrueClaim(task: AnyTask, claim: Claim): boolean {
+  const request = requestSchema.safeParse(claim.request).data;
+  const pinned = request && pinAhead(task, request);
+  return pinned !== undefined && canonical(pinned) === canonical(claim.pinned);
+}
+
+function pinLimits(task: AnyTask, request: ParsedRequest): Pinned | Fault {
   const limits = lowered(task.limits, request.limits);
   if (request.dispatch && limits.maxDispatches > 0 && !task.scheduler) {
     return fault(
@@ -33,11 +53,6 @@ export async function pinTask(tasks: Registry, raw: unknown): Promise<Pinned | F
     limits,
     deduplicates: task.scheduler?.deduplicates ?? false,
     maxOutputTokens: task.definition.maxOutputTokens,
-    // An input that the prompt cannot take is reported by the first call, which then costs nothing.
-    promptTokens:
-      limits.maxTokens === undefined
-        ? undefined
-        : await promptTokens(task, request.input).catch(() => 0),
   };
 }
 

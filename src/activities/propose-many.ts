@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Context } from "@temporalio/activity";
 import type { KeyedProposal, Proposal, ProposeCall, Timed } from "../contract/calls.ts";
 import { takeBytes } from "../contract/json.ts";
 import { PROPOSALS_SIGNAL } from "../contract/names.ts";
 import { MAX_BYTES } from "../contract/sizes.ts";
+import { Context } from "../temporal/sdk.ts";
 
 /** How long a finished call waits for others to share its trip: a hundredth of its own time, within these. */
 const LINGER_MS = { least: 4, most: 20 };

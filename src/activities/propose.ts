@@ -12,10 +12,14 @@ import { normalFinishReason } from "../task/envelope.ts";
 import { planTurn, type TurnPlan, writeRequest } from "../task/request.ts";
 import type { AnyTask } from "../task/task.ts";
 import { readTurn } from "../task/turn.ts";
+import { isTrueClaim } from "./pin.ts";
 import { expiredBeforeStart, type Host, thrownByTask } from "./serve.ts";
 
 /** Makes at most one request to the model, and validates what comes back. */
 export async function propose(task: AnyTask, call: ProposeCall, host: Host): Promise<Proposal> {
+  if (call.claim && !isTrueClaim(task, call.claim)) {
+    return fault("bad_task", "The run was started with limits that are not its task's.");
+  }
   let plan, ask;
   try {
     plan = planTurn(task, call);

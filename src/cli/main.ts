@@ -1,8 +1,16 @@
 #!/usr/bin/env node
+import module from "node:module";
+import { join } from "node:path";
 import { CommanderError } from "commander";
 import { messageOf } from "../contract/errors.ts";
+import { cacheDirectory } from "../embedded/paths.ts";
 import { EXIT } from "./exit.ts";
 import { buildProgram } from "./program.ts";
+
+// Node 22 and later can keep the compiled code of what a command loads.
+(module as { enableCompileCache?(directory: string): void }).enableCompileCache?.(
+  join(cacheDirectory(), "node"),
+);
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on("error", () => process.exit(EXIT.failed));

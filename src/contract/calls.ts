@@ -22,6 +22,20 @@ export interface WorkerTraits {
   heartbeatMs: number;
   /** Whether the namespace has mendloop's search attributes. */
   searchable: boolean;
+  /** Set if none of them exports metrics, which cost a tenth of a batch to record. */
+  silent?: boolean;
+}
+
+/** What a client that is its own worker knows without a look-up. */
+export interface PinnedAhead {
+  pinned: Pinned;
+  traits: WorkerTraits;
+}
+
+/** Whoever can start a workflow can forge limits pinned ahead, so each call has them checked. */
+export interface Claim {
+  request: Omit<RunRequest, "input" | "draft">;
+  pinned: Pinned;
 }
 
 export interface Call {
@@ -64,6 +78,7 @@ export interface ProposeCall extends Call, Transcript {
   maxOutputTokens?: number;
   /** Validate this instead of calling the model. */
   draft?: { text: string; finishReason?: string };
+  claim?: Claim;
 }
 
 export interface Valid {

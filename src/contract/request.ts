@@ -23,8 +23,9 @@ export const requestSchema = z.strictObject({
 });
 
 export type RunRequest = z.input<typeof requestSchema>;
+export type ParsedRequest = z.output<typeof requestSchema>;
 
-export function parseRequest(request: unknown, source = "request"): z.output<typeof requestSchema> {
+export function parseRequest(request: unknown, source = "request"): ParsedRequest {
   const parsed = parseOrExplain(requestSchema, request, source);
   let bytes;
   try {

@@ -65,7 +65,7 @@ async function fromCondaForge(folder: string): Promise<string> {
 /** The SDK downloads only as part of starting a server, so one is started and stopped. */
 async function fromSdk(folder: string): Promise<string> {
   const { sdkRuntime } = await import("../temporal/runtime.ts");
-  const { sdkVersion } = await import("../temporal/bundle.ts");
+  const { sdkVersion } = await import("../temporal/sdk.ts");
   mkdirSync(folder);
   const server = await sdkRuntime().createEphemeralServer({
     type: "dev-server",

@@ -20,6 +20,8 @@ const TUNING = {
   "history.maximumBufferedEventsSizeInBytes": 48 * 1024 * 1024,
   "history.maximumBufferedEventsBatch": 2000,
   "limit.mutableStateSize.error": 64 * 1024 * 1024,
+  // A dev server otherwise reads the namespace's settings from its database ten times a run.
+  "system.forceSearchAttributesCacheRefreshOnRead": false,
   "system.namespaceCacheRefreshInterval": `${NAMESPACE_REFRESH_MS}ms`,
 };
 

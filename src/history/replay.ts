@@ -1,10 +1,6 @@
 import type { DataConverter } from "@temporalio/common";
-import {
-  loadDataConverter,
-  decodeOptionalFailureToOptionalError,
-} from "@temporalio/common/internal/internal-non-workflow";
 import { historyFromJSON } from "@temporalio/common/proto-utils";
-import { type InjectedSinks, Worker } from "@temporalio/worker";
+import type { InjectedSinks } from "@temporalio/worker";
 import { messageOf, UsageError } from "../contract/errors.ts";
 import { failedOutcomeIn } from "../contract/failure.ts";
 import { canonical } from "../contract/json.ts";
@@ -14,6 +10,11 @@ import { reasonOf } from "../contract/status.ts";
 import { workflowBundle } from "../temporal/bundle.ts";
 import { decodeFirst } from "../temporal/payloads.ts";
 import { sdkRuntime } from "../temporal/runtime.ts";
+import {
+  decodeOptionalFailureToOptionalError,
+  loadDataConverter,
+  Worker,
+} from "../temporal/sdk.ts";
 import type { Decision } from "../workflows/observe.ts";
 import type { ReplaySinks } from "../workflows/replay-entry.ts";
 

@@ -7,15 +7,11 @@ import {
   renameSync,
   writeFileSync,
 } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { bundleWorkflowCode, DefaultLogger, type WorkflowBundle } from "@temporalio/worker";
+import type { WorkflowBundle } from "@temporalio/worker";
 import { cacheDirectory } from "../embedded/paths.ts";
-
-export const sdkVersion = (
-  createRequire(import.meta.url)("@temporalio/worker/package.json") as { version: string }
-).version;
+import { bundleWorkflowCode, DefaultLogger, sdkVersion } from "./sdk.ts";
 
 const DIST = fileURLToPath(new URL("../../dist", import.meta.url));
 

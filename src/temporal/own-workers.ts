@@ -1,7 +1,11 @@
 import { hash, randomBytes } from "node:crypto";
+import { pinAhead } from "../activities/pin.ts";
+import type { PinnedAhead } from "../contract/calls.ts";
 import { UsageError } from "../contract/errors.ts";
+import type { ParsedRequest } from "../contract/request.ts";
 import { fingerprintOf } from "../task/fingerprint.ts";
 import type { AnyTask } from "../task/task.ts";
+import { exportsMetrics } from "./runtime.ts";
 import { type Serving, serveTasks } from "./serving.ts";
 import type { Session } from "./session.ts";
 
@@ -28,9 +32,18 @@ export class OwnWorkers {
   }
 
   serve(taskQueue = this.taskQueue): Promise<Serving> {
-    if (!this.serving.has(taskQueue))
-      this.serving.set(taskQueue, serveTasks(this.session, this.tasks, taskQueue, this.brief));
+    if (!this.serving.has(taskQueue)) {
+      const options = { taskQueue, brief: this.brief, silent: !exportsMetrics() };
+      this.serving.set(taskQueue, serveTasks(this.session, this.tasks, options));
+    }
     return this.serving.get(taskQueue)!;
+  }
+
+  /** What a run would have to ask this worker, where that is known at once. */
+  async pinAhead(request: ParsedRequest): Promise<PinnedAhead | undefined> {
+    const task = this.tasks.find(({ name }) => name === request.task);
+    const pinned = task && pinAhead(task, request);
+    return pinned && { pinned, traits: await (await this.serve()).traits() };
   }
 
   /** Throws if an id's run was started by a client whose tasks were defined differently. */

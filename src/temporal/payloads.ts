@@ -1,6 +1,6 @@
 import type { Client } from "@temporalio/client";
 import type { LoadedDataConverter, Payload } from "@temporalio/common";
-import { decodeArrayFromPayloads } from "@temporalio/common/internal/internal-non-workflow";
+import { decodeArrayFromPayloads } from "./sdk.ts";
 
 /** The first of a history's payloads, through the user's converter and codecs. */
 export async function decodeFirst<T>(

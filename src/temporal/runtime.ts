@@ -1,15 +1,11 @@
-import {
-  DefaultLogger,
-  type LogLevel,
-  makeTelemetryFilterString,
-  Runtime,
-} from "@temporalio/worker";
+import type { LogLevel } from "@temporalio/worker";
+import { DefaultLogger, makeTelemetryFilterString, Runtime } from "./sdk.ts";
 
 /**
  * The SDK's runtime. Unless the program has installed its own, it is quiet and leaves signals alone.
  * `metrics` is an address on which to serve Prometheus.
  */
-export function sdkRuntime(metrics?: string): Runtime {
+export function sdkRuntime(metrics?: string) {
   const asked = process.env.MENDLOOP_LOG?.toUpperCase() as LogLevel | undefined;
   const level = asked ?? "ERROR";
   try {
@@ -29,4 +25,8 @@ export function sdkRuntime(metrics?: string): Runtime {
     if (metrics) throw error;
     return Runtime.instance();
   }
+}
+
+export function exportsMetrics(): boolean {
+  return Boolean(Runtime.instance().options.runtimeOptions.metricsExporter);
 }

@@ -19,7 +19,8 @@ export function searchability(clientOf: () => Client): () => Promise<boolean> {
     recheckAt = Infinity;
     try {
       const client = clientOf();
-      if (await client.withDeadline(Date.now() + ASK_MS, () => register(client))) return true;
+      await client.withDeadline(Date.now() + ASK_MS, () => register(client));
+      return true;
     } catch {
       // Treated as a refusal.
     }
@@ -41,21 +42,24 @@ const HOW_TO_ADD =
   `attributes: ${NAMES.join(", ")}. Add each with "temporal operator search-attribute create ` +
   "--name NAME --type Keyword\", or on Temporal Cloud in the namespace's settings.\n";
 
-/** Temporal Cloud forbids the operator service, so presence is tested by a query. */
-async function register(client: Client): Promise<boolean> {
-  const query = NAMES.map((name) => `${name}="probe"`).join(" AND ");
-  const present = () =>
-    client.workflow.count(query).then(
-      () => true,
-      () => false,
-    );
-  if (await present()) return true;
-  const { operatorService } = client.connection as Connection;
-  const { namespace } = client.options;
-  for (const name of NAMES) {
-    await operatorService
-      .addSearchAttributes({ namespace, searchAttributes: { [name]: KEYWORD } })
-      .catch(() => {});
-  }
-  return present();
+async function register(client: Client): Promise<void> {
+  await requireAttributes(client).catch(async () => {
+    // Another worker may be adding them at the same moment.
+    await addAttributes(client).catch(() => {});
+    await requireAttributes(client);
+  });
+}
+
+/** Rejects unless they can be used. It asks by a query, as Temporal Cloud forbids the operator service. */
+export async function requireAttributes(client: Client): Promise<void> {
+  await client.workflow.count(NAMES.map((name) => `${name}="probe"`).join(" AND "));
+}
+
+/** Those that exist already are left as they are. */
+export async function addAttributes({ connection, options: { namespace } }: Client): Promise<void> {
+  const searchAttributes = Object.fromEntries(NAMES.map((name) => [name, KEYWORD]));
+  await (connection as Connection).operatorService.addSearchAttributes({
+    namespace,
+    searchAttributes,
+  });
 }

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Worker, type WorkerOptions } from "@temporalio/worker";
-import { createActivities } from "../activities/index.ts";
+import type { WorkerOptions } from "@temporalio/worker";
+import { activitiesFor } from "../activities/index.ts";
+import type { WorkerTraits } from "../contract/calls.ts";
 import type { AnyTask } from "../task/task.ts";
 import { workflowBundle } from "./bundle.ts";
-import { searchability } from "./search-attributes.ts";
+import { Worker } from "./sdk.ts";
 import type { Session } from "./session.ts";
 
 /** With the sticky timeout, this puts a killed worker's calls on another within five seconds. */
@@ -24,26 +25,33 @@ const TUNING = {
 export interface Serving {
   /** Settles when the worker has stopped, and rejects if it broke. */
   done: Promise<void>;
-  searchable(): Promise<boolean>;
+  traits(): Promise<WorkerTraits>;
+
   /** Takes no new calls, and finishes those in flight. */
   stop(): Promise<void>;
   /** The same, and also records what those calls decide. */
   drain(): Promise<void>;
 }
 
-/**
- * Starts a worker for tasks. Whatever could be slow happens before it takes its first run. A `brief`
- * one runs its workflows on this thread, which is all that the SDK's debug mode changes for it.
- */
+interface ServeOptions extends Pick<WorkerTraits, "silent"> {
+  taskQueue: string;
+  /** Runs workflows on this thread, which is all that the SDK's debug mode changes here. */
+  brief?: boolean;
+}
+
+/** Starts a worker for tasks. Whatever could be slow happens before it takes its first run. */
 export async function serveTasks(
   session: Session,
   tasks: readonly AnyTask[],
-  taskQueue: string,
-  brief = false,
+  { taskQueue, brief, silent }: ServeOptions,
 ): Promise<Serving> {
-  const { connection, namespace, dataConverter, client } = session;
-  const searchable = searchability(() => client);
-  const activities = createActivities(tasks, { heartbeatMs: HEARTBEAT_TIMEOUT_MS, searchable });
+  const { connection, namespace, dataConverter, searchable } = session;
+  const traits = async () => ({
+    heartbeatMs: HEARTBEAT_TIMEOUT_MS,
+    searchable: await searchable(),
+    silent,
+  });
+  const activities = activitiesFor(tasks, traits);
   const bundle = await workflowBundle("worker-entry", dataConverter?.payloadConverterPath);
   const options = {
     ...TUNING,
@@ -56,7 +64,7 @@ export async function serveTasks(
   const creating = Worker.create({ ...options, activities, debugMode: brief });
   const warming = Promise.all([
     searchable(),
-    session.settled,
+
     ...tasks.map((task) => task.loadModel()),
   ]);
   warming.catch(() => {});
@@ -93,5 +101,5 @@ export async function serveTasks(
     }
   };
 
-  return { done, searchable, stop, drain };
+  return { done, traits, stop, drain };
 }

@@ -3,11 +3,9 @@ import type { Client } from "@temporalio/client";
 import type { DataConverter } from "@temporalio/common";
 import type { NativeConnection } from "@temporalio/worker";
 import { messageOf } from "../contract/errors.ts";
-import { NAMESPACE_REFRESH_MS } from "../embedded/process.ts";
-import { isNotFound } from "./errors.ts";
 import { type Located, locateServer, type ServerOptions } from "./locate.ts";
+import { searchability } from "./search-attributes.ts";
 
-const DAY_SECONDS = 86_400;
 const READY_MS = 30_000;
 
 export interface SessionOptions extends ServerOptions {
@@ -28,6 +26,8 @@ export interface Session {
   uiUrl?: string;
   /** Resolves once a run may begin. Workers can be made in the meantime. */
   settled: Promise<void>;
+  /** Whether the namespace has mendloop's search attributes. It waits for `settled`. */
+  searchable: () => Promise<boolean>;
   connectAgain(): Promise<NativeConnection>;
   close(): Promise<void>;
 }
@@ -38,17 +38,19 @@ export async function openSession(options: SessionOptions = {}): Promise<Session
   const { address = "localhost:7233" } = located.connection;
   const { dataConverter } = options;
   try {
-    const [{ Client }, { NativeConnection }, { sdkRuntime }] = await Promise.all([
-      import("@temporalio/client"),
-      import("@temporalio/worker"),
+    const [{ Client, NativeConnection }, { sdkRuntime }, { prepareEmbedded }] = await Promise.all([
+      import("./sdk.ts"),
       import("./runtime.ts"),
+      import("./prepare.ts"),
     ]);
     sdkRuntime(options.metrics);
     await embedded?.listening;
     const connectAgain = () => NativeConnection.connect(located.connection);
     const connection = await patiently(embedded, connectAgain);
     const client = new Client({ connection, namespace, dataConverter });
-    const settled = embedded ? patiently(embedded, () => prepare(client)) : Promise.resolve();
+    const settled = embedded
+      ? patiently(embedded, () => prepareEmbedded(client))
+      : Promise.resolve();
     settled.catch(() => {});
     const close = async () => {
       await connection.close().finally(() => embedded?.release());
@@ -61,6 +63,7 @@ export async function openSession(options: SessionOptions = {}): Promise<Session
       dataConverter,
       uiUrl: embedded?.uiUrl,
       settled,
+      searchable: embedded ? () => settled.then(() => true) : searchability(() => client),
       connectAgain,
       close,
     };
@@ -81,29 +84,4 @@ async function patiently<T>(embedded: Located["embedded"], attempt: () => Promis
       await sleep(20);
     }
   }
-}
-
-async function prepare(client: Client): Promise<void> {
-  // The first look at any history loads the server's store, which a run should not have to wait for.
-  const firstLook = client.workflow
-    .getHandle("mendloop-warm-up")
-    .describe()
-    .catch((error: unknown) => {
-      if (!isNotFound(error)) throw error;
-    });
-  await Promise.all([firstLook, keepHistoriesForAYear(client)]);
-}
-
-/** A dev server deletes histories after a day, and their ids could then run again. */
-async function keepHistoriesForAYear({
-  workflowService,
-  options: { namespace },
-}: Client): Promise<void> {
-  const { config } = await workflowService.describeNamespace({ namespace });
-  if (Number(config?.workflowExecutionRetentionTtl?.seconds) !== DAY_SECONDS) return;
-  const { msToTs } = await import("@temporalio/common/time");
-  const workflowExecutionRetentionTtl = msToTs(365 * DAY_SECONDS * 1000);
-  await workflowService.updateNamespace({ namespace, config: { workflowExecutionRetentionTtl } });
-  // A run's deletion is scheduled when it closes, from a cached copy of the setting.
-  await sleep(NAMESPACE_REFRESH_MS * 1.25);
 }

@@ -1,6 +1,6 @@
 import type { Client } from "@temporalio/client";
 import { LOOP_WORKFLOW, TASK_ATTRIBUTE } from "../contract/names.ts";
-import type { RunRequest } from "../contract/request.ts";
+import type { ParsedRequest } from "../contract/request.ts";
 import { isAlreadyStarted } from "./errors.ts";
 import { checkSameRequest } from "./join.ts";
 import type { OwnWorkers } from "./own-workers.ts";
@@ -20,18 +20,20 @@ const WORKFLOW_TASK_TIMEOUT = "3s";
 export async function startOrJoin(
   { client, taskQueue, own }: Venue,
   workflowId: string,
-  request: RunRequest,
+  request: ParsedRequest,
 ): Promise<void> {
-  // Set at the start, the attribute costs the server one write less.
-  const searchable = await (await own?.serve())?.searchable();
+  const ahead = await own?.pinAhead(request);
   try {
     await client.workflow.start(LOOP_WORKFLOW, {
-      args: [request],
+      args: ahead ? [request, ahead] : [request],
       workflowId,
       taskQueue,
       workflowIdReusePolicy: "REJECT_DUPLICATE",
       workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-      typedSearchAttributes: searchable ? [{ key: TASK_ATTRIBUTE, value: request.task }] : [],
+      // Set at the start, the attribute costs the server one write less.
+      typedSearchAttributes: ahead?.traits.searchable
+        ? [{ key: TASK_ATTRIBUTE, value: request.task }]
+        : [],
       requestEagerStart: own !== undefined,
     });
   } catch (error) {

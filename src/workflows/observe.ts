@@ -43,5 +43,7 @@ export function countOutcome(outcome: Outcome): void {
   meter.createCounter("mendloop_model_calls").add(usage.modelCalls);
   meter.createCounter("mendloop_tokens").add(usage.inputTokens + usage.outputTokens);
   meter.createHistogram("mendloop_attempts", "int").record(outcome.attempts);
-  meter.createHistogram("mendloop_run_duration", "int", "ms").record(Math.round(outcome.elapsedMs));
+  meter
+    .createHistogram("mendloop_run_duration", "int", "ms")
+    .record(Math.max(Math.round(outcome.elapsedMs), 0));
 }

@@ -28,7 +28,7 @@ export async function runOperation(operation: Operation): Promise<Outcome> {
         )
       : await withPorts(pinned, (ports) => runLoop(begin(operation, pinned, ports)));
   tracer.listen?.({ outcome });
-  countOutcome(outcome);
+  if (!pinned.silent) countOutcome(outcome);
   return outcome;
 }
 

@@ -1,10 +1,12 @@
 import { ApplicationFailure, defineQuery, setHandler, workflowInfo } from "@temporalio/workflow";
+import type { Pinned, PinnedAhead } from "../contract/calls.ts";
 import { FAILURE_TYPE, PROGRESS_QUERY, TASK_ATTRIBUTE } from "../contract/names.ts";
 import type { Progress, Stopped, Success } from "../contract/outcome.ts";
 import type { RunRequest } from "../contract/request.ts";
 import { reasonOf } from "../contract/status.ts";
 import { describeEnd, indexRun } from "./observe.ts";
 import { runOperation } from "./operation.ts";
+import type { Ports } from "./ports.ts";
 import type { Run } from "./run.ts";
 import { pin } from "./temporal-ports.ts";
 
@@ -15,14 +17,21 @@ export type LiveProgress = Progress & {
   timeLeftMs: number;
 };
 
-/** One run as a workflow. A `failed` outcome fails the workflow, with the outcome as its detail. */
-export async function repairLoop(request: RunRequest): Promise<Success | Stopped> {
+/**
+ * One run as a workflow. A `failed` outcome fails the workflow, with the outcome as its detail.
+ * `ahead` is for mendloop's own client, which can spare the run its look-up of the task.
+ */
+export async function repairLoop(
+  request: RunRequest,
+  ahead?: PinnedAhead,
+): Promise<Success | Stopped> {
   const { workflowId, startTime } = workflowInfo();
   let run: Run | undefined;
   setHandler(defineQuery<LiveProgress | undefined>(PROGRESS_QUERY), () => run && liveProgress(run));
 
-  const pinned = await pin(request);
-  const searchable = pinned.searchable;
+  const claimed = ahead?.pinned?.limits && ahead;
+  const pinned = claimed ? { ...claimed.pinned, ...claimed.traits } : await pin(request);
+  const { searchable } = pinned;
   const indexed = workflowInfo().typedSearchAttributes.get(TASK_ATTRIBUTE) !== undefined;
   if (searchable && !indexed && pinned.kind === "pinned") indexRun({ task: request.task });
   const outcome = await runOperation({
@@ -30,6 +39,7 @@ export async function repairLoop(request: RunRequest): Promise<Success | Stopped
     request,
     pinned,
     startedAt: startTime.getTime(),
+    adapt: claimed && claiming(request, claimed.pinned),
     watch: (begun) => (run = begun),
   });
 
@@ -40,6 +50,14 @@ export async function repairLoop(request: RunRequest): Promise<Success | Stopped
   // Cancellation ends here too: the SDK records no details on a cancelled workflow. The message
   // leaves out the cause, as a payload codec encrypts details but not messages.
   throw ApplicationFailure.nonRetryable(`failed: ${outcome.reason}`, FAILURE_TYPE, outcome);
+}
+
+/** Every run begins with a proposal, so one on false limits ends before it has cost anything. */
+function claiming({ input: _input, draft: _draft, ...request }: RunRequest, pinned: Pinned) {
+  return (ports: Ports): Ports => ({
+    ...ports,
+    propose: (call, label) => ports.propose({ ...call, claim: { request, pinned } }, label),
+  });
 }
 
 function liveProgress(run: Run): LiveProgress {

@@ -2,15 +2,15 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { leaseServer } from "../../dist/embedded/server.js";
+import { openSession } from "../../dist/temporal/session.js";
 
 export default async function setup({ provide }) {
   const home = mkdtempSync(join(tmpdir(), "mendloop-test-"));
-  const server = await leaseServer(home);
-  await server.listening;
-  provide("temporal", { address: server.address, uiUrl: server.uiUrl, home });
+  const session = await openSession({ home });
+  await session.settled;
+  provide("temporal", { address: session.address, uiUrl: session.uiUrl, home });
   return async () => {
-    await server.release();
+    await session.close();
     rmSync(home, { recursive: true });
   };
 }

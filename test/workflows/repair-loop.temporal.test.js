@@ -136,6 +136,7 @@ test.each([
   ],
   ["a bad limit", [{ task: "eval-job", limits: { deadline: "soon" } }], "limits.deadline"],
   ["no request", [], "is missing"],
+  ["a stray second argument", [{ task: "nope" }, "stray"], 'no task named "nope"'],
 ])("%s from another client fails the workflow once", async (_what, args, message) => {
   const { mendloop } = await serving([]);
   const workflowId = unique("foreign");
@@ -149,6 +150,67 @@ test.each([
     message: expect.stringContaining(message),
   });
 });
+
+test("a client that is its own worker spares the run its look-up, and one that is not does not", async () => {
+  const { task, mendloop } = await serving(() => VALID);
+  const other = await client({ taskQueue: mendloop.taskQueue });
+  const seen = async (starter) => {
+    const { operation, limits } = await starter.run(task, {
+      limits: { maxAttempts: 9, deadline: "7s" },
+    });
+    const { events } = await mendloop.temporal.workflow.getHandle(operation).fetchHistory();
+    return {
+      limits,
+      lookUps: events.filter((event) => event.markerRecordedEventAttributes).length,
+    };
+  };
+  const limits = { ...task.limits, deadline: 7000 };
+  expect([await seen(mendloop), await seen(other)]).toEqual([
+    { limits, lookUps: 0 },
+    { limits, lookUps: 1 },
+  ]);
+});
+
+test.each([
+  ["more attempts", {}, { limits: { maxAttempts: 50 } }],
+  ["a longer deadline", {}, { limits: { deadline: 3_600_000 } }],
+  ["a job", { draft: VALID, dispatch: true }, { limits: { maxDispatches: 1 } }],
+  ["a scheduler that deduplicates", {}, { deduplicates: true }],
+  ["a longer reply", {}, { maxOutputTokens: 100_000 }],
+  ["a start in the future", { draftOrigin: { elapsedMs: -3_600_000 } }, {}],
+  ["no token limit", {}, { limits: { maxTokens: undefined } }, { maxTokens: 10 }],
+  ["a prompt of no tokens", {}, { promptTokens: 0 }, { maxTokens: 100 }],
+])(
+  "a caller that pins %s for itself gets no call and no job",
+  async (_what, request, forged, limits) => {
+    const jobs = await scheduler();
+    const { server, task, mendloop } = await serving(() => VALID, {
+      limits,
+      scheduler: { type: "http", url: jobs.url },
+    });
+    const pinned = {
+      kind: "pinned",
+      deduplicates: false,
+      ...forged,
+      limits: { ...task.limits, ...forged.limits },
+    };
+    const workflowId = unique("forged");
+    await mendloop.temporal.workflow.start("repairLoop", {
+      args: [
+        { task: task.name, ...request },
+        { pinned, traits: { heartbeatMs: 3000, searchable: false } },
+      ],
+      workflowId,
+      taskQueue: mendloop.taskQueue,
+    });
+    expect(await mendloop.handle(workflowId).result()).toMatchObject({
+      reason: "task_error",
+      message: expect.stringContaining("not its task's"),
+      usage: { modelCalls: 0 },
+    });
+    expect([server.requests, jobs.requests]).toEqual([[], []]);
+  },
+);
 
 test("input over 1 MB is refused before anything starts, and input just under it is repaired", async () => {
   const { server, task, mendloop } = await serving([`${MALFORMED} ${"é".repeat(400_000)}`, VALID]);

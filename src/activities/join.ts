@@ -1,0 +1,18 @@
+import { UsageError } from "../contract/errors.ts";
+import type { Outcome } from "../contract/outcome.ts";
+import type { RunRequest } from "../contract/request.ts";
+import { checkSameRequest, recordedOutcome } from "../temporal/join.ts";
+import { ApplicationFailure, Context } from "../temporal/sdk.ts";
+
+/** Waits for the outcome of a child that an earlier try of its parent started. */
+export async function join(id: string, request: RunRequest, over: AbortSignal): Promise<Outcome> {
+  const { client } = Context.current();
+  try {
+    await checkSameRequest(client, id, request);
+    return await client.withAbortSignal(over, () => recordedOutcome(client.workflow.getHandle(id)));
+  } catch (error) {
+    if (error instanceof UsageError) throw ApplicationFailure.nonRetryable(error.message);
+    if ((error as Error).name !== "WorkflowFailedError") throw error;
+    throw ApplicationFailure.nonRetryable(`${id} ended without an outcome`);
+  }
+}
