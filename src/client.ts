@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Client as TemporalClient } from "@temporalio/client";
-import type { BatchItem, BatchOptions, BatchRun } from "./batch/driver.ts";
+import type { BatchRun } from "./batch/driver.ts";
+import type { BatchItem } from "./batch/feed.ts";
+import type { BatchOptions } from "./batch/options.ts";
 import { UsageError } from "./contract/errors.ts";
 import { DEFAULT_TASK_QUEUE } from "./contract/names.ts";
 import type { Outcome } from "./contract/outcome.ts";

@@ -1,6 +1,8 @@
 // The `mendloop` entry. Temporal's SDK loads only when a client is made.
 export { buildReport, type Report, type ReportOptions } from "./analysis/report.ts";
-export type { BatchItem, BatchOptions, BatchRun } from "./batch/driver.ts";
+export type { BatchRun } from "./batch/driver.ts";
+export type { BatchItem } from "./batch/feed.ts";
+export type { BatchOptions } from "./batch/options.ts";
 export {
   type Client,
   type ClientOptions,

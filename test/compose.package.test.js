@@ -3,7 +3,7 @@ import { cpSync, existsSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { expect, test } from "vitest";
 import { temporalBinary } from "../src/embedded/binary.ts";
-import { outputOf } from "../src/schedulers/command.ts";
+import { outputOf } from "../src/system/command.ts";
 import { launch, ROOT } from "./support/cli.js";
 import { evalJob, VALID } from "./support/eval-job.js";
 import { model, unique, workspace } from "./support/fixtures.js";

@@ -2,21 +2,9 @@
 import type { Outcome } from "../contract/outcome.ts";
 import { succeeded } from "../contract/status.ts";
 import { type Attempt, attemptsOf } from "./attempts.ts";
+import { compare, type Comparison, decide } from "./comparison.ts";
 import { CategoryTally, type RepairMeasures, RepairTally } from "./measures.ts";
-import {
-  holm,
-  type Interval,
-  LEVEL,
-  mcnemar,
-  pairedInterval,
-  type Pairs,
-  pairsNeeded,
-  type Rate,
-  rate,
-  ratio,
-  type Spread,
-  spreadOf,
-} from "./statistics.ts";
+import { type Rate, rate, ratio, type Spread, spreadOf } from "./statistics.ts";
 
 export interface Observed {
   outcome: Outcome;
@@ -55,23 +43,6 @@ export interface ArmResult {
   byCategory: Record<string, RepairMeasures>;
 }
 
-export interface Comparison extends Pairs {
-  first: string;
-  second: string;
-  pairs: number;
-  /** The first arm's share repaired, less the second's. */
-  difference: number | null;
-  interval: Interval | null;
-  /** From the exact McNemar test, then after Holm's adjustment over the whole experiment. */
-  p: number;
-  adjustedP: number;
-  /** `alike`: the whole interval lies within ten points of no difference. */
-  verdict: "better" | "worse" | "alike" | "cannot_tell";
-  /** Where it cannot tell: the items that would show a difference of `detectable`. */
-  itemsNeeded?: number;
-  detectable?: number;
-}
-
 export interface ModelResult {
   model: string;
   items: number;
@@ -104,9 +75,6 @@ const COMPARED = [
   ["evidence-3", "evidence-1"],
 ] as const;
 
-/** A difference smaller than this is not worth an experiment. */
-const SMALLEST_DIFFERENCE = 0.1;
-
 export function analyseExperiment(
   design: Pick<ExperimentReport, "task" | "seed" | "maxAttempts"> & { arms: string[] },
   trialsByModel: Record<string, Trial[]>,
@@ -115,16 +83,7 @@ export function analyseExperiment(
   const models = Object.entries(trialsByModel).map(([model, trials]) =>
     analyseModel(model, trials, arms, design.maxAttempts),
   );
-  const comparisons = models.flatMap((model) => model.comparisons);
-  holm(comparisons.map(({ p }) => p)).forEach((adjustedP, index) => {
-    const comparison = comparisons[index]!;
-    comparison.adjustedP = adjustedP;
-    const alike = comparison.interval?.every((end) => Math.abs(end) < SMALLEST_DIFFERENCE);
-    if (adjustedP >= LEVEL && !alike) return;
-    comparison.verdict =
-      adjustedP >= LEVEL ? "alike" : comparison.difference! > 0 ? "better" : "worse";
-    comparison.itemsNeeded = comparison.detectable = undefined;
-  });
+  decide(models.flatMap((model) => model.comparisons));
   return { version: 1, ...about, models };
 }
 
@@ -172,8 +131,8 @@ function analyseModel(
     stopped: trials.length - firstValid.count - forked.length,
     failed: all.length - trials.length,
     arms: arms.map((arm) => analyseArm(arm, trials, maxAttempts)),
-    comparisons: COMPARED.filter((pair) => pair.every((arm) => arms.includes(arm))).map(
-      ([first, second]) => compare(first, second, forked, trials.length),
+    comparisons: COMPARED.filter((pair) => pair.every((arm) => arms.includes(arm))).map((pair) =>
+      compare(pair, repairedIn(pair, forked), trials.length),
     ),
   };
 }
@@ -214,34 +173,11 @@ function analyseArm(arm: string, trials: Trial[], maxAttempts: number): ArmResul
   };
 }
 
-function compare(first: string, second: string, forked: Trial[], items: number): Comparison {
-  const counts: Pairs = { both: 0, onlyFirst: 0, onlySecond: 0, neither: 0 };
-  for (const {
-    arms: { [first]: a, [second]: b },
-  } of forked) {
-    if (!answered(a) || !answered(b)) continue;
-    counts[
-      isValid(a) ? (isValid(b) ? "both" : "onlyFirst") : isValid(b) ? "onlySecond" : "neither"
-    ] += 1;
-  }
-  const pairs = counts.both + counts.onlyFirst + counts.onlySecond + counts.neither;
-  const difference = ratio(counts.onlyFirst - counts.onlySecond, pairs);
-  // The made-up pairs and items keep the estimate sane when there are few or no failures.
-  const disagreeing = (counts.onlyFirst + counts.onlySecond + 1) / (pairs + 2);
-  const failing = (pairs + 1) / (items + 2);
-  const detectable =
-    pairs < 10 ? SMALLEST_DIFFERENCE * 2 : Math.max(Math.abs(difference!), SMALLEST_DIFFERENCE);
-  return {
-    first,
-    second,
-    pairs,
-    ...counts,
-    difference,
-    interval: pairs === 0 ? null : pairedInterval(counts),
-    p: mcnemar(counts),
-    adjustedP: 1,
-    verdict: "cannot_tell",
-    itemsNeeded: Math.max(Math.ceil(pairsNeeded(detectable, disagreeing) / failing), items + 1),
-    detectable,
-  };
+function repairedIn(
+  [first, second]: readonly [string, string],
+  forked: Trial[],
+): [boolean, boolean][] {
+  return forked.flatMap(({ arms: { [first]: a, [second]: b } }) =>
+    answered(a) && answered(b) ? [[isValid(a), isValid(b)] as [boolean, boolean]] : [],
+  );
 }

@@ -1,38 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { z } from "zod";
 import type { Halt, ItemResult, SegmentItem } from "../contract/batch.ts";
-import { someLimitsSchema, type SomeLimits } from "../contract/limits.ts";
 import { parseOrExplain } from "../contract/parse.ts";
 import { itemTokens } from "../contract/tokens.ts";
 import type { Venue } from "../temporal/start-run.ts";
 import { type BatchItem, checkedItems, Feed } from "./feed.ts";
+import { type BatchOptions, optionsSchema } from "./options.ts";
 import { findSegments, matchSource, type Resumed } from "./resume.ts";
 import { SegmentHandle, segmentId } from "./segment-handle.ts";
-
-export type { BatchItem };
-
-export interface BatchOptions {
-  /** Running an id again goes on with its batch, and pays for no finished item twice. */
-  id?: string;
-  /** Items in flight at once. Default 16. */
-  concurrency?: number;
-  /** Input plus output tokens for the whole batch. Items that it leaves no room for are not run. */
-  maxTokens?: number;
-  /** For each item, as in a request. */
-  limits?: SomeLimits;
-  dispatch?: boolean;
-  /** What the caller kept from an earlier go: the ids, as text, that it need not be given again. */
-  kept?: { items: ReadonlySet<string>; tokens: number };
-  /** Give each stopped item's whole last reply. */
-  keepReplies?: boolean;
-}
-
-const optionsSchema = z.object({
-  concurrency: z.int().min(1).max(2000).default(16),
-  maxTokens: z.int().min(0).optional(),
-  limits: someLimitsSchema.optional(),
-});
 
 /** The replies of this many items in flight must fit one history. */
 const SLOTS_PER_SEGMENT = 64;

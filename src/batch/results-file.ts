@@ -13,10 +13,10 @@ import type { ItemResult } from "../contract/batch.ts";
 import { codeOf, messageOf, UsageError } from "../contract/errors.ts";
 import { mayHaveDispatched } from "../contract/status.ts";
 import { itemTokens } from "../contract/tokens.ts";
-import { takeLock } from "../embedded/lock.ts";
 import { type Manifest, readManifest, readResults, writeManifest } from "../files/results.ts";
+import { takeLock } from "../system/lock.ts";
 
-export type Identity = Pick<Manifest, "total" | "task" | "items"> & { name: string; id?: string };
+type Identity = Pick<Manifest, "total" | "task" | "items"> & { name: string; id?: string };
 
 /** An item that may have sent a job is never run again, as the job might run twice. */
 const canRetry = (result: ItemResult) => result.status === "failed" && !mayHaveDispatched(result);

@@ -1,6 +1,7 @@
 import type { Client } from "../client.ts";
 import type { Halt } from "../contract/batch.ts";
-import type { BatchItem, BatchOptions } from "./driver.ts";
+import type { BatchItem } from "./feed.ts";
+import type { BatchOptions } from "./options.ts";
 import type { ResultsFile } from "./results-file.ts";
 
 export interface FileBatch extends Omit<BatchOptions, "id" | "kept"> {

@@ -1,5 +1,5 @@
 // What `batch` and each stage of `experiment` share.
-import { z } from "zod";
+import { optionsSchema } from "../batch/options.ts";
 import type { ResultsFile } from "../batch/results-file.ts";
 import { completeFile, type FileBatch } from "../batch/to-file.ts";
 import type { Client } from "../client.ts";
@@ -21,8 +21,8 @@ export interface BatchFlags {
 export const FINISHING = "Finishing the items in flight; the same command will go on from there.";
 
 export function checkBatchFlags({ concurrency, maxBatchTokens }: BatchFlags): void {
-  parseOrExplain(z.int().min(1).max(2000), concurrency, "--concurrency");
-  parseOrExplain(z.int().min(0).optional(), maxBatchTokens, "--max-batch-tokens");
+  parseOrExplain(optionsSchema.shape.concurrency, concurrency, "--concurrency");
+  parseOrExplain(optionsSchema.shape.maxTokens, maxBatchTokens, "--max-batch-tokens");
 }
 
 /** Runs what the file lacks under a progress bar, and says why if it ends short. */

@@ -3,7 +3,7 @@ import module from "node:module";
 import { join } from "node:path";
 import { CommanderError } from "commander";
 import { messageOf } from "../contract/errors.ts";
-import { cacheDirectory } from "../embedded/paths.ts";
+import { cacheDirectory } from "../system/paths.ts";
 import { EXIT } from "./exit.ts";
 import { buildProgram } from "./program.ts";
 

@@ -1,22 +1,14 @@
 // Every command's flags. A command's own code loads only when it runs, so `--help` is instant.
 import { createRequire } from "node:module";
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
+import { DEFAULT_TASK_QUEUE } from "../contract/names.ts";
+import { FAILURE_REASONS, STATUSES, STOP_REASONS } from "../contract/status.ts";
+import { list, number, withBatchFlags, withJson, withQueue, withTaskFlags } from "./flags.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<
   string,
   string
 >;
-
-function number(text: string): number {
-  if (text.trim() === "" || !Number.isFinite(Number(text)))
-    throw new InvalidArgumentError("Give a number.");
-  return Number(text);
-}
-
-const list = (text: string, earlier: string[] = []) => [
-  ...earlier,
-  ...text.split(",").map((part) => part.trim()),
-];
 
 type Handler = { default(...args: never[]): Promise<number> };
 
@@ -46,7 +38,6 @@ export function buildProgram(): Command {
       .action(async (...args: unknown[]) => {
         process.exitCode = await (await load()).default(...(args as never[]));
       });
-  const withJson = (each: Command) => each.option("--json", "print JSON and nothing else");
 
   const run = command("run <task>", "run one loop and print its outcome", () => import("./run.ts"))
     .addOption(new Option("--input <text>", "the input, as text").conflicts("inputJson"))
@@ -61,7 +52,7 @@ export function buildProgram(): Command {
     "serve tasks until interrupted",
     () => import("./worker.ts"),
   )
-    .option("--task-queue <name>", "the queue to serve", "mendloop")
+    .option("--task-queue <name>", "the queue to serve", DEFAULT_TASK_QUEUE)
     .option("--metrics <address>", "serve Prometheus metrics, as on 127.0.0.1:9464; off for none");
   withTaskFlags(withJson(worker));
 
@@ -144,15 +135,14 @@ export function buildProgram(): Command {
   withJson(command("list", "list past and present runs, newest first", () => import("./list.ts")))
     .option("--task <name>", "only this task")
     .addOption(
-      new Option("--status <status>", "only this status").choices([
-        "accepted_draft",
-        "dispatched",
-        "repair_exhausted",
-        "failed",
-        "running",
+      new Option("--status <status>", "only this status").choices([...STATUSES, "running"]),
+    )
+    .addOption(
+      new Option("--reason <reason>", "only this reason").choices([
+        ...STOP_REASONS,
+        ...FAILURE_REASONS,
       ]),
     )
-    .addOption(new Option("--reason <reason>", "only this reason").choices(REASONS))
     .option("--error <code>", "only this last error")
     .option("--limit <n>", "how many", number, 50);
 
@@ -180,49 +170,4 @@ export function buildProgram(): Command {
     () => import("./ui.ts"),
   );
   return program;
-}
-
-const REASONS = [
-  "deadline",
-  "attempts",
-  "external_work",
-  "policy",
-  "transport",
-  "model_rejected",
-  "scheduler",
-  "task_error",
-  "cancelled",
-];
-
-function withQueue(command: Command): Command {
-  return command.option(
-    "--task-queue <name>",
-    "hand the work to running workers; <task> may then be a name",
-  );
-}
-
-function withBatchFlags(command: Command): Command {
-  return command
-    .option("--id <id>", "the batch's id on the server")
-    .option("--concurrency <n>", "items in flight at once", number, 16)
-    .option("--max-batch-tokens <n>", "input plus output tokens over all items", number)
-    .option("--retry-failed", "run the items that ended as failed again");
-}
-
-function withTaskFlags(command: Command): Command {
-  return command
-    .optionsGroup("Edit the task:")
-    .option("--name <task>", "which task of a module that exports several")
-    .option("--model <name>", "the model's name")
-    .option("--provider <provider>", "openai, anthropic or openai-compatible")
-    .option("--base-url <url>", "the model server")
-    .option("--api-key-env <variable>", "the variable that holds the key")
-    .option("--max-output-tokens <n>", "the cap on one reply", number)
-    .option("--repair <strategy>", "auto, regenerate, patch, resample or bare")
-    .option("--max-attempts <n>", "answers put up for validation, the first included", number)
-    .option("--deadline <duration>", "such as 10s or 500ms")
-    .option("--max-dispatches <n>", "jobs that may be sent", number)
-    .option("--max-transport-retries <n>", "repeats after a 429, a 5xx or a lost call", number)
-    .option("--max-evidence-actions <n>", "evidence actions in a run", number)
-    .option("--max-tokens <n>", "input plus output tokens in a run", number);
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { UsageError } from "../contract/errors.ts";
 import { openSource, readAll } from "../files/text.ts";
 import { fetchHistory } from "../history/read-run.ts";
-import { parseHistory, type Replayed, replayHistory } from "../history/replay.ts";
+import { parseHistory, type Replayed, replayHistory, stateOf } from "../history/replay.ts";
 import { drawOutcome, drawStep } from "../views/run.ts";
 import { printable } from "../views/table.ts";
 import type { Decision } from "../workflows/observe.ts";
@@ -46,9 +46,6 @@ function fromServer(operation: string): Promise<Replayed> {
     return { ...replayed, decisions };
   });
 }
-
-const stateOf = (decision: Decision) =>
-  "outcome" in decision ? decision.outcome : decision.progress;
 
 function drawDecision(decision: Decision): string {
   if ("outcome" in decision) return drawOutcome(decision.outcome);

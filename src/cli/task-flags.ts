@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import { UsageError } from "../contract/errors.ts";
+import { defined } from "../contract/json.ts";
 import { limitsSchema, type SomeLimits, someLimitsSchema } from "../contract/limits.ts";
 import { parseOrExplain } from "../contract/parse.ts";
 import type { ModelSpec } from "../models/providers.ts";
@@ -17,16 +18,11 @@ export interface TaskFlags
   model?: string;
 }
 
-const given = <T extends object>(fields: T) =>
-  Object.fromEntries(
-    Object.entries(fields).filter(([, value]) => value !== undefined),
-  ) as Partial<T>;
-
 const flagName = (field: string) =>
   `--${field.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 function limitFlags(flags: TaskFlags): SomeLimits {
-  const limits = given(
+  const limits = defined(
     Object.fromEntries(limitsSchema.keyof().options.map((field) => [field, flags[field]])),
   );
   for (const [field, value] of Object.entries(limits)) {
@@ -46,7 +42,7 @@ export async function loadEdited(path: string, flags: TaskFlags): Promise<AnyTas
   const tasks = all.filter(({ name }) => name === (flags.name ?? name));
   if (tasks.length === 0)
     throw new UsageError(`--name: ${path} has no task "${flags.name}"; it has ${namesOf(all)}`);
-  const settings = given({ maxOutputTokens: flags.maxOutputTokens, repair: flags.repair });
+  const settings = defined({ maxOutputTokens: flags.maxOutputTokens, repair: flags.repair });
   if (Object.keys({ ...limits, ...settings, ...modelFlags(flags) }).length === 0) return tasks;
   return tasks.map(({ definition }) =>
     buildTask(
@@ -70,7 +66,7 @@ export async function loadOne(path: string, flags: TaskFlags): Promise<AnyTask> 
 
 const namesOf = (tasks: AnyTask[]) => tasks.map(({ name }) => name).join(", ");
 const modelFlags = ({ model, provider, baseUrl, apiKeyEnv }: TaskFlags) =>
-  given({ name: model, provider, baseUrl, apiKeyEnv });
+  defined({ name: model, provider, baseUrl, apiKeyEnv });
 
 export function editedModel(
   model: TaskDefinition["model"],
@@ -84,7 +80,7 @@ export function editedModel(
 }
 
 /** What a command that starts runs needs: a task to serve itself, or a name for running workers. */
-export interface Target {
+interface Target {
   name: string;
   /** Absent only where running workers were given a bare name. */
   task?: AnyTask;

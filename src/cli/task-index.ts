@@ -3,7 +3,7 @@
 import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { homeDirectory } from "../embedded/paths.ts";
+import { homeDirectory } from "../system/paths.ts";
 import type { AnyTask } from "../task/task.ts";
 
 const entryFor = (name: string, taskQueue = "") =>

@@ -22,5 +22,7 @@ export const envNameSchema = z
 
 export const pointerSchema = z.string().regex(/^(\/|$)/, "use a JSON Pointer, such as /split");
 
-export const functionSchema = <T>(what = "a function") =>
-  z.custom<T>((value) => typeof value === "function", `expected ${what}`);
+export const functionSchema = z.custom(
+  (value) => typeof value === "function",
+  "expected a function",
+);

@@ -28,3 +28,9 @@ export function takeBytes<T>(list: readonly T[], bytes: number): T[] {
   );
   return list.slice(0, end === -1 ? undefined : end);
 }
+
+/** An object without its `undefined` fields, so that spreading it overrides nothing by accident. */
+export function defined<T extends object>(fields: T): Partial<T> {
+  const entries = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(entries) as Partial<T>;
+}

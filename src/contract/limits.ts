@@ -1,5 +1,6 @@
 import parseDuration from "parse-duration";
 import { z } from "zod";
+import { defined } from "./json.ts";
 
 const DURATION_HELP = "write a duration such as 10s, 500ms or 2m, or a number of milliseconds";
 const DURATION =
@@ -44,16 +45,15 @@ const DEFAULT_LIMITS: Limits = {
   maxEvidenceActions: 1,
 };
 
-const given = (limits: ParsedLimits) =>
-  Object.entries(limits).filter(([, value]) => value !== undefined) as [keyof Limits, number][];
-
 export function withDefaults(limits: ParsedLimits = {}): Limits {
-  return { ...DEFAULT_LIMITS, ...Object.fromEntries(given(limits)) };
+  return { ...DEFAULT_LIMITS, ...defined(limits) };
 }
 
 /** A request may lower a task's limits. Where it asks for more, the task's limit stands. */
 export function lowered(limits: Limits, asked: ParsedLimits = {}): Limits {
   const result = { ...limits };
-  for (const [name, value] of given(asked)) result[name] = Math.min(value, limits[name] ?? value);
+  for (const [name, value] of Object.entries(defined(asked)) as [keyof Limits, number][]) {
+    result[name] = Math.min(value, limits[name] ?? value);
+  }
   return result;
 }

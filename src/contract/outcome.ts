@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { limitsSchema } from "./limits.ts";
+import { FAILURE_REASONS, STOP_REASONS, SUCCESSES } from "./status.ts";
 
 const issue = z.object({
   code: z.string(),
@@ -85,7 +86,7 @@ const progress = z.object({
 });
 
 const success = progress.extend({
-  status: z.enum(["accepted_draft", "dispatched"]),
+  status: z.enum(SUCCESSES),
   value: z.unknown(),
 });
 
@@ -98,12 +99,12 @@ const ending = progress.extend({
 
 const stop = ending.extend({
   status: z.literal("repair_exhausted"),
-  reason: z.enum(["deadline", "attempts", "external_work", "policy"]),
+  reason: z.enum(STOP_REASONS),
 });
 
 const failure = ending.extend({
   status: z.literal("failed"),
-  reason: z.enum(["transport", "model_rejected", "scheduler", "task_error", "cancelled"]),
+  reason: z.enum(FAILURE_REASONS),
   /** What broke. */
   message: z.string(),
 });

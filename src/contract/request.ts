@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { messageOf, UsageError } from "./errors.ts";
-import { jsonBytes } from "./json.ts";
+import { canonical, jsonBytes } from "./json.ts";
 import { someLimitsSchema } from "./limits.ts";
 import { parseOrExplain } from "./parse.ts";
 import { MAX_BYTES } from "./sizes.ts";
@@ -40,4 +40,27 @@ export function parseRequest(request: unknown, source = "request"): ParsedReques
     );
   }
   return parsed;
+}
+
+/** Throws unless an id that is started again asks for what it asked the first time. */
+export function requireSameRequest(
+  id: string,
+  first: RunRequest | undefined,
+  again: RunRequest,
+): void {
+  if (first && meaningOf(first) === meaningOf(again)) return;
+  throw new UsageError(`the id "${id}" already belongs to a different request; use a new id`);
+}
+
+/** Equal for requests that differ only in spelling, such as `10s` and 10000. */
+function meaningOf(request: RunRequest): string {
+  const { input, draft, dispatch, limits, ...rest } =
+    requestSchema.safeParse(request).data ?? request;
+  return canonical({
+    ...rest,
+    input: input ?? null,
+    draft: draft ?? null,
+    dispatch: dispatch ?? false,
+    limits: limits ?? {},
+  });
 }

@@ -16,3 +16,21 @@ export function plural(count: number, noun: string): string {
 export function duration(ms: number): string {
   return ms < 1000 ? `${Math.round(ms)}ms` : `${Number((ms / 1000).toFixed(1))}s`;
 }
+
+/** An id as a suggested command must spell it, so that pasting the command runs nothing else. */
+export function shellWord(text: string): string {
+  const word = /^\w[\w./:@~-]*$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
+  return text.startsWith("-") ? `-- ${word}` : word;
+}
+
+/** The match of a sticky pattern at `from`, or the next match of a global one. */
+export function matchFrom(pattern: RegExp, text: string, from: number): RegExpExecArray | null {
+  pattern.lastIndex = from;
+  return pattern.exec(text);
+}
+
+/** Where that match ends. */
+export function endOfMatch(pattern: RegExp, text: string, from: number): number | undefined {
+  pattern.lastIndex = from;
+  return pattern.test(text) ? pattern.lastIndex : undefined;
+}

@@ -9,9 +9,9 @@ import {
 } from "node:fs";
 import { delimiter, join } from "node:path";
 import { messageOf, UsageError } from "../contract/errors.ts";
-import { outputOf } from "../schedulers/command.ts";
-import { withLock } from "./lock.ts";
-import { cacheDirectory } from "./paths.ts";
+import { outputOf } from "../system/command.ts";
+import { withLock } from "../system/lock.ts";
+import { cacheDirectory } from "../system/paths.ts";
 
 const INSTALL_WAIT_MS = 600_000;
 const HOW_TO_INSTALL =

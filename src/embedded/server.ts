@@ -1,19 +1,12 @@
 // One dev server per home, shared by every command that uses the home. Each holds a lease, any of
 // them restarts a server that dies, and the last to leave stops it.
 import { randomUUID } from "node:crypto";
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { withLock } from "../system/lock.ts";
+import { replaceFile } from "../system/replace-file.ts";
 import { temporalBinary } from "./binary.ts";
-import { withLock } from "./lock.ts";
 import { freePort, isAlive, isListening, LOOPBACK, type Ports, spawnServer } from "./process.ts";
 
 /** For this long, a server that does not listen may still be starting. */
@@ -149,7 +142,5 @@ function readState(home: string): State | undefined {
 }
 
 function writeState(home: string, state: State): void {
-  const path = join(home, "server.json");
-  writeFileSync(`${path}.new`, JSON.stringify(state), { mode: 0o600 });
-  renameSync(`${path}.new`, path);
+  replaceFile(join(home, "server.json"), JSON.stringify(state), 0o600);
 }

@@ -9,7 +9,7 @@ import { readResults } from "../files/results.ts";
 import { armOrder, type Design, variantName } from "./design.ts";
 
 type Items = () => AsyncIterable<Item>;
-export type Results = Map<string, ItemResult>;
+type Results = Map<string, ItemResult>;
 
 const keyOf = (...parts: (string | number)[]) => JSON.stringify(parts);
 

@@ -63,7 +63,7 @@ export async function* readItems(source: Source): AsyncGenerator<Item & { line: 
   }
 }
 
-export interface Survey {
+interface Survey {
   total: number;
   /** Changes when any item does, but not when the file is only saved differently. */
   fingerprint: string;

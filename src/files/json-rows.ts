@@ -1,4 +1,5 @@
 import { UsageError } from "../contract/errors.ts";
+import { endOfMatch } from "../contract/text.ts";
 import { parseValue } from "../validation/parser.ts";
 import { readAll, readLines, type Source } from "./text.ts";
 
@@ -47,10 +48,7 @@ export async function* jsonArray(source: Source): AsyncGenerator<Row> {
     for (; counted < offset; counted += 1) if (text[counted] === "\n") line += 1;
     return `${source.name}:${line}`;
   };
-  const pastGap = (from: number) => {
-    GAP.lastIndex = from;
-    return GAP.test(text) ? GAP.lastIndex : from;
-  };
+  const pastGap = (from: number) => endOfMatch(GAP, text, from)!;
   let at = pastGap(text.indexOf("[") + 1);
   while (text[at] !== "]") {
     lineAt(at);

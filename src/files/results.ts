@@ -1,11 +1,13 @@
 // A results file is JSONL, one item a line. Beside it, a small manifest says whose results they are.
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { z } from "zod";
 import type { ItemResult } from "../contract/batch.ts";
 import { messageOf, UsageError } from "../contract/errors.ts";
 import { isObject } from "../contract/json.ts";
 import { parseOrExplain } from "../contract/parse.ts";
+import { isOneOf, STATUSES } from "../contract/status.ts";
 import { quote } from "../contract/text.ts";
+import { replaceFile } from "../system/replace-file.ts";
 import { readLines, type Source } from "./text.ts";
 
 const manifestSchema = z.object({
@@ -38,12 +40,8 @@ export function readManifest(results: string): Manifest | undefined {
 }
 
 export function writeManifest(results: string, manifest: Manifest): void {
-  const path = manifestPath(results);
-  writeFileSync(`${path}.new`, `${JSON.stringify(manifest, null, 2)}\n`);
-  renameSync(`${path}.new`, path);
+  replaceFile(manifestPath(results), `${JSON.stringify(manifest, null, 2)}\n`);
 }
-
-const STATUSES = new Set(["accepted_draft", "dispatched", "repair_exhausted", "failed"]);
 
 /** `growing` forgives a last line that a running or killed batch has only half written. */
 export async function* readResults(source: Source, growing = false): AsyncGenerator<ItemResult> {
@@ -69,7 +67,7 @@ export async function* readResults(source: Source, growing = false): AsyncGenera
 function parseLine(text: string): ItemResult | undefined {
   try {
     const value: unknown = JSON.parse(text);
-    return isObject(value) && STATUSES.has(value.status as string) && isObject(value.usage)
+    return isObject(value) && isOneOf(STATUSES, value.status) && isObject(value.usage)
       ? (value as ItemResult)
       : undefined;
   } catch {

@@ -3,7 +3,7 @@ import { LOOP_WORKFLOW, SEARCH_ATTRIBUTES } from "../contract/names.ts";
 
 export type RunFilter = Partial<Record<keyof typeof SEARCH_ATTRIBUTES, string>>;
 
-export interface ListedRun extends RunFilter {
+interface ListedRun extends RunFilter {
   id: string;
   startedAt: string;
 }

@@ -6,7 +6,7 @@ import { isNotFound } from "../temporal/errors.ts";
 import { decodeFirst } from "../temporal/payloads.ts";
 import { runHandle } from "../temporal/run-handle.ts";
 import type { Session } from "../temporal/session.ts";
-import { type History, outcomeIn, replayHistory } from "./replay.ts";
+import { type History, outcomeIn, replayHistory, stateOf } from "./replay.ts";
 
 export interface RunRecord {
   /** Absent while it runs, and if its workflow was terminated. */
@@ -63,10 +63,7 @@ export async function readRun(session: Session, operation: string): Promise<RunR
   if (live) return { ...record, progress: live, timeLeftMs: live.timeLeftMs, running: true };
 
   const { decisions } = await replayHistory(history, { dataConverter, id });
-  const states = decisions.map((decision) =>
-    "outcome" in decision ? decision.outcome : decision.progress,
-  );
-  const progress = states.findLast((state) => state.operation === operation);
+  const progress = decisions.map(stateOf).findLast((state) => state.operation === operation);
   if (!progress && !single) throw new UsageError(`${id} has no record of the item "${operation}"`);
   const outcome = progress && "status" in progress ? (progress as Outcome) : undefined;
   return { ...record, progress, outcome, running: open && !outcome };

@@ -26,6 +26,10 @@ export interface Replayed {
   disagreement?: string;
 }
 
+/** The run as it stood at a decision. */
+export const stateOf = (decision: Decision) =>
+  "outcome" in decision ? decision.outcome : decision.progress;
+
 /** From `temporal workflow show --output json`, or the UI's download. */
 export function parseHistory(json: string, source: string): History {
   try {

@@ -6,7 +6,7 @@ import { localTarget } from "../validation/shape.ts";
 
 type Schema = Record<string, unknown>;
 
-export interface NativeSchema {
+interface NativeSchema {
   schema: Schema;
   /** Whether it meets the rules of OpenAI's strict mode. */
   strict: boolean;

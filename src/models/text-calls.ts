@@ -1,4 +1,5 @@
 import { isObject } from "../contract/json.ts";
+import { endOfMatch } from "../contract/text.ts";
 import { parseValue } from "../validation/parser.ts";
 import type { ModelReply, ToolCall } from "./model.ts";
 
@@ -12,17 +13,13 @@ const CLOSES = /\s*(<\/tool_call>|$)/y;
 export function liftTextCalls(reply: ModelReply): ModelReply {
   const text = reply.text?.trim();
   if (!text || reply.toolCalls?.length) return reply;
-  const past = (pattern: RegExp, from: number) => {
-    pattern.lastIndex = from;
-    return pattern.test(text) ? pattern.lastIndex : undefined;
-  };
   const toolCalls: ToolCall[] = [];
   for (let at: number | undefined = 0; at < text.length;) {
-    const start = past(OPENS, at);
+    const start = endOfMatch(OPENS, text, at);
     const read = start === undefined ? undefined : parseValue(text, start);
     if (read?.kind !== "parsed" || read.flaw || !isObject(read.value)) return reply;
     const { name, arguments: args } = read.value;
-    at = past(CLOSES, read.end);
+    at = endOfMatch(CLOSES, text, read.end);
     if (typeof name !== "string" || at === undefined) return reply;
     toolCalls.push({ name, arguments: JSON.stringify(args ?? {}) });
   }

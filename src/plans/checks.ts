@@ -1,3 +1,4 @@
+import { issue } from "../contract/issue.ts";
 // The order matters: the first error selects the evidence action.
 import { isObject } from "../contract/json.ts";
 import type { Grounding, Issue } from "../contract/outcome.ts";
@@ -18,17 +19,10 @@ export async function checkPlan(
 ): Promise<{ errors: Issue[]; grounding: Grounding }> {
   const ungrounded = await groundingErrors(plan, project);
   const total = plan.evidence.length;
+  const unquoted = "Quote at least one existing file that the plan depends on.";
   const errors = [
     ...scopeErrors(plan, project),
-    ...(total === 0
-      ? [
-          issue(
-            "evidence_missing",
-            "/evidence",
-            "Quote at least one existing file that the plan depends on.",
-          ),
-        ]
-      : ungrounded),
+    ...(total === 0 ? [issue("evidence_missing", unquoted, "/evidence")] : ungrounded),
     ...(await testErrors(plan, project)),
     ...acceptanceErrors(plan, project),
   ];
@@ -53,22 +47,15 @@ export async function forbiddenPath(
   return undefined;
 }
 
-const issue = (code: string, path: string, message: string): Issue => ({ code, message, path });
 const squeeze = (text: string) => text.trim().replaceAll(/\s+/g, " ");
 
 function scopeErrors(plan: Plan, project: Project): Issue[] {
   const scope = project.settings.scope.join(", ");
-  return plan.expected_files.flatMap((path, index) =>
-    project.inScope(project.fileOf(path))
-      ? []
-      : [
-          issue(
-            "out_of_scope",
-            `/expected_files/${index}`,
-            `${quote(path)} is not a file inside the allowed scope: ${scope}.`,
-          ),
-        ],
-  );
+  return plan.expected_files.flatMap((path, index) => {
+    if (project.inScope(project.fileOf(path))) return [];
+    const message = `${quote(path)} is not a file inside the allowed scope: ${scope}.`;
+    return issue("out_of_scope", message, `/expected_files/${index}`);
+  });
 }
 
 async function groundingErrors(plan: Plan, project: Project): Promise<Issue[]> {
@@ -83,7 +70,7 @@ async function groundingErrors(plan: Plan, project: Project): Promise<Issue[]> {
     }
     const [text, quoted] = [texts.get(path), squeeze(cited.quote)];
     const fail = (field: string, message: string) =>
-      errors.push(issue("evidence_ungrounded", `/evidence/${index}/${field}`, message));
+      errors.push(issue("evidence_ungrounded", message, `/evidence/${index}/${field}`));
     if (text === undefined)
       fail("path", `${quote(cited.path)} is not a tracked text file of the repository.`);
     else if (quoted.length < SHORTEST_QUOTE)
@@ -100,7 +87,7 @@ async function groundingErrors(plan: Plan, project: Project): Promise<Issue[]> {
 async function testErrors(plan: Plan, project: Project): Promise<Issue[]> {
   const choices = "Name an existing test file, or a new one that is also listed in expected_files.";
   if (plan.tests.length === 0)
-    return [issue("tests_missing", "/tests", `The plan names no test. ${choices}`)];
+    return [issue("tests_missing", `The plan names no test. ${choices}`, "/tests")];
   const planned = new Set(plan.expected_files.map((path) => project.fileOf(path)));
   const errors: Issue[] = [];
   for (const [index, given] of plan.tests.entries()) {
@@ -108,7 +95,7 @@ async function testErrors(plan: Plan, project: Project): Promise<Issue[]> {
     const known = planned.has(path) || (await project.repository.resolve(path)) !== undefined;
     if (known && isTestPath(path)) continue;
     const why = known ? "is not named or placed like a test" : "does not exist and is not planned";
-    errors.push(issue("test_nonexistent", `/tests/${index}`, `${quote(given)} ${why}. ${choices}`));
+    errors.push(issue("test_nonexistent", `${quote(given)} ${why}. ${choices}`, `/tests/${index}`));
   }
   return errors;
 }
@@ -128,8 +115,8 @@ function acceptanceErrors(plan: Plan, { settings: { acceptance = [] } }: Project
     .map((criterion) =>
       issue(
         "acceptance_missing",
-        "/acceptance_checks",
         `No check is given for the criterion ${quote(criterion, 300)}.`,
+        "/acceptance_checks",
       ),
     );
 }

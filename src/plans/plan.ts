@@ -34,7 +34,6 @@ export class Project {
     this.settings = settings;
     this.repository = new Repository(settings.root);
     this.matchesScope = matcher(settings.scope, false);
-
     this.matchesForbidden = matcher(settings.forbidden ?? [], true);
   }
 

@@ -1,11 +1,11 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import { isAbsolute, join, posix, relative, resolve, sep } from "node:path";
-import { outputOf } from "../schedulers/command.ts";
+import { outputOf } from "../system/command.ts";
 import { TestIndex } from "./related-tests.ts";
 
 const MAX_FILE_BYTES = 5 * 1024 * 1024;
 
-export interface Listing {
+interface Listing {
   /** Paths from the root, with `/`, that git tracks and does not ignore. */
   files: Set<string>;
   tests: TestIndex;

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import type { SendResult } from "../contract/calls.ts";
 import { parseOrExplain } from "../contract/parse.ts";
-import { outputOf, runCommand } from "./command.ts";
+import { outputOf, runCommand } from "../system/command.ts";
 import type { SpecOf } from "./definition.ts";
 import { jobDigest, jobName, jobVariables, OTHER_JOB, tooLarge } from "./job.ts";
 import {

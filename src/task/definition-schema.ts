@@ -21,7 +21,7 @@ const rule = z.strictObject({
   hint: text.optional(),
 });
 const orFunction = (schema: z.ZodType, what: string) =>
-  z.union([schema, functionSchema()], `expected ${what} or a function`).optional();
+  z.union([schema, functionSchema], `expected ${what} or a function`).optional();
 
 export const planSchema = z.strictObject({
   /** A folder of a git repository. */
@@ -79,10 +79,10 @@ export const definitionSchema = taskFileSchema.omit({ $schema: true, plan: true 
     .optional(),
   jsonSchema: jsonSchema.optional(),
   policy: orFunction(
-    z.array(rule.extend({ allow: z.union([jsonSchema, functionSchema()]) })),
+    z.array(rule.extend({ allow: z.union([jsonSchema, functionSchema]) })),
     "a list of rules",
   ),
-  checks: z.array(functionSchema()).optional(),
+  checks: z.array(functionSchema).optional(),
   evidence: z
     .array(
       z.strictObject({
@@ -90,7 +90,7 @@ export const definitionSchema = taskFileSchema.omit({ $schema: true, plan: true 
         description: text,
         parameters: jsonSchema.optional(),
         offeredFor: z.array(text).min(1),
-        run: functionSchema(),
+        run: functionSchema,
       }),
     )
     .optional(),

@@ -1,3 +1,4 @@
+import { issue } from "../contract/issue.ts";
 // Opens what a provider sent, and says whether it holds exactly one thing to judge.
 import { canonical, type Json } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
@@ -21,8 +22,6 @@ export interface Envelope {
   /** The whole reply, for a person or a repair request. */
   shown: string;
 }
-
-export const issue = (code: string, message: string): Issue => ({ code, message, path: "" });
 
 /** Other names for the same two finish reasons. */
 export function normalFinishReason(given?: string): string | undefined {

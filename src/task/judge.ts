@@ -1,9 +1,10 @@
 // From a reading to a verdict: policy, schema, policy again, then the task's own checks.
 import { hash } from "node:crypto";
 import type { Forbidden, Invalid, Verdict } from "../contract/calls.ts";
+import { clipIssue, issue } from "../contract/issue.ts";
 import { canonical, isObject, type Json, jsonBytes } from "../contract/json.ts";
 import type { Grounding, Issue } from "../contract/outcome.ts";
-import { MAX_BYTES, MAX_ERRORS, MAX_MESSAGE_CHARS, MAX_QUOTED_BYTES } from "../contract/sizes.ts";
+import { MAX_BYTES, MAX_ERRORS, MAX_QUOTED_BYTES } from "../contract/sizes.ts";
 import { clip } from "../contract/text.ts";
 import { asPatch } from "../validation/patch.ts";
 import type { Reading } from "../validation/read-reply.ts";
@@ -31,11 +32,7 @@ export async function judge(reading: Reading, text: string, subject: Case): Prom
 
   const json = canonical(value);
   if (Buffer.byteLength(json) > MAX_BYTES) {
-    return invalid(
-      task,
-      [{ code: "too_large", message: "The value is over the limit of 1 MB.", path: "" }],
-      text,
-    );
+    return invalid(task, [issue("too_large", "The value is over the limit of 1 MB.")], text);
   }
   const { errors, grounding } = await runChecks(value, subject);
   if (errors.length > 0) return { ...invalid(task, errors, text, reading.value), grounding };
@@ -76,12 +73,8 @@ async function runChecks(
 }
 
 function toIssue(finding: Finding): Issue {
-  const {
-    code = "check",
-    message,
-    path = "",
-  } = typeof finding === "string" ? { message: finding } : finding;
-  return { code, message, path };
+  if (typeof finding === "string") return issue("check", finding);
+  return issue(finding.code ?? "check", finding.message, finding.path);
 }
 
 export function invalid(task: AnyTask, errors: Issue[], text: string, value?: Json): Invalid {
@@ -96,11 +89,7 @@ export function invalid(task: AnyTask, errors: Issue[], text: string, value?: Js
     // A patch's paths must mean the same to the model as they do here, so it sees the value itself.
     reply: patchable ? JSON.stringify(value) : quotable(text),
     patchable,
-    errors: errors.slice(0, MAX_ERRORS + 1).map(({ code, message, path }) => ({
-      code,
-      message: clip(message, MAX_MESSAGE_CHARS),
-      path: clip(path, MAX_MESSAGE_CHARS),
-    })),
+    errors: errors.slice(0, MAX_ERRORS + 1).map(clipIssue),
     offer: task.definition.evidence?.find(({ offeredFor }) => offeredFor.includes(errors[0]!.code))
       ?.name,
   };

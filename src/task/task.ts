@@ -83,8 +83,8 @@ export function isModelSpec(model: TaskDefinition["model"]): model is ModelSpec 
 }
 
 /** Throws if the model's key is not in the environment. */
-export function checkKey({ definition: { model } }: AnyTask): string | undefined {
-  return isModelSpec(model) ? apiKeyOf(model) : undefined;
+export function checkKey({ definition: { model } }: AnyTask): void {
+  if (isModelSpec(model)) apiKeyOf(model);
 }
 
 async function toModel({ model, providerOptions }: TaskDefinition): Promise<ModelFunction> {

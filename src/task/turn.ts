@@ -1,5 +1,6 @@
 // From a reply to one turn: an answer, a job or an evidence action.
 import type { Rejection, Turn, Verdict } from "../contract/calls.ts";
+import { issue } from "../contract/issue.ts";
 import { isObject, type Json, jsonBytes } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_EVIDENCE_CHARS } from "../contract/sizes.ts";
@@ -7,7 +8,7 @@ import type { ModelReply } from "../models/model.ts";
 import { applyPatch, asPatch } from "../validation/patch.ts";
 import { readReply } from "../validation/read-reply.ts";
 import { shapeOf } from "../validation/shape.ts";
-import { type Envelope, issue, openEnvelope } from "./envelope.ts";
+import { type Envelope, openEnvelope } from "./envelope.ts";
 import { type Case, invalid, judge, policyBeforeSchema } from "./judge.ts";
 import { JOB_TOOL, type TurnPlan } from "./request.ts";
 

@@ -1,16 +1,10 @@
-import { createHash, randomUUID } from "node:crypto";
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  writeFileSync,
-} from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { WorkflowBundle } from "@temporalio/worker";
-import { cacheDirectory } from "../embedded/paths.ts";
+import { cacheDirectory } from "../system/paths.ts";
+import { replaceFile } from "../system/replace-file.ts";
 import { bundleWorkflowCode, DefaultLogger, sdkVersion } from "./sdk.ts";
 
 const DIST = fileURLToPath(new URL("../../dist", import.meta.url));
@@ -38,9 +32,7 @@ export async function workflowBundle(
   const code = entry === "worker-entry" ? withoutSourceMap(built.code) : built.code;
   try {
     mkdirSync(join(path, ".."), { recursive: true, mode: 0o700 });
-    const staging = `${path}.${randomUUID()}`;
-    writeFileSync(staging, code);
-    renameSync(staging, path);
+    replaceFile(path, code);
   } catch {
     // A read-only home only costs the next start its second.
   }

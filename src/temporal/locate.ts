@@ -1,8 +1,8 @@
 import { loadClientConnectConfig } from "@temporalio/envconfig";
 import type { NativeConnectionOptions } from "@temporalio/worker";
 import { messageOf, UsageError } from "../contract/errors.ts";
-import { homeDirectory } from "../embedded/paths.ts";
 import { type EmbeddedServer, leaseServer } from "../embedded/server.ts";
+import { homeDirectory } from "../system/paths.ts";
 
 export interface ServerOptions {
   /** A server to use. Default: Temporal's usual variables and profile, else the embedded server. */

@@ -3,7 +3,7 @@ import type { Client, WorkflowHandle } from "@temporalio/client";
 import { NoWorkerError } from "../contract/errors.ts";
 import { PROGRESS_QUERY } from "../contract/names.ts";
 import type { Outcome } from "../contract/outcome.ts";
-import type { LiveProgress } from "../workflows/repair-loop.ts";
+import type { LiveProgress } from "../workflows/run.ts";
 import { isOutage } from "./errors.ts";
 import { recordedOutcome } from "./join.ts";
 

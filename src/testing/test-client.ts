@@ -5,10 +5,8 @@ import { propose } from "../activities/propose.ts";
 import { type Registry, toRegistry } from "../activities/registry.ts";
 import { serve } from "../activities/serve.ts";
 import type { Runner } from "../client.ts";
-import { UsageError } from "../contract/errors.ts";
-import { canonical } from "../contract/json.ts";
 import type { Outcome } from "../contract/outcome.ts";
-import { parseRequest, type RunRequest } from "../contract/request.ts";
+import { parseRequest, requireSameRequest, type RunRequest } from "../contract/request.ts";
 import type { TaskDefinition } from "../task/definition.ts";
 import { type AnyTask, defineTask } from "../task/task.ts";
 import type { RunHandle } from "../temporal/run-handle.ts";
@@ -29,7 +27,7 @@ export interface TestClientOptions extends Partial<Pick<TaskDefinition, "model" 
  * `model` and `scheduler` stand in for those of every task.
  */
 export function createTestClient({ tasks = [], model, scheduler }: TestClientOptions = {}): Runner {
-  const runs = new Map<string, { request: string; handle: RunHandle }>();
+  const runs = new Map<string, { request: RunRequest; handle: RunHandle }>();
 
   const withStandIns = ({ definition, offersJobTool, scheduler: real }: AnyTask) =>
     defineTask({
@@ -44,12 +42,10 @@ export function createTestClient({ tasks = [], model, scheduler }: TestClientOpt
   const start: Runner["start"] = async (task, { id = `test-${runs.size + 1}`, ...rest } = {}) => {
     const request = parseRequest({ task: typeof task === "string" ? task : task.name, ...rest });
     const earlier = runs.get(id);
-    if (earlier && earlier.request !== canonical(request)) {
-      throw new UsageError(`the id "${id}" already belongs to a different request; use a new id`);
-    }
+    if (earlier) requireSameRequest(id, earlier.request, request);
     const registry = toRegistry((typeof task === "string" ? tasks : [task]).map(withStandIns));
     const handle = earlier?.handle ?? startOffline(registry, id, overTheWire(request));
-    runs.set(id, { request: canonical(request), handle });
+    runs.set(id, { request: overTheWire(request), handle });
     return handle as RunHandle<never>;
   };
   return { start, run: async (task, options) => (await start(task, options)).result() };
@@ -73,12 +69,7 @@ function startOffline(tasks: Registry, operation: string, request: RunRequest): 
   return {
     id: operation,
     result: () => outcome.then(overTheWire),
-    progress: async () =>
-      run && {
-        ...run.progress(),
-        deadlineAt: run.deadlineAt,
-        timeLeftMs: Math.max(run.timeLeft, 0),
-      },
+    progress: async () => run?.live(clock.now()),
     cancel: async () => clock.cancel(),
   };
 }

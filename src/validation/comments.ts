@@ -1,3 +1,4 @@
+import { matchFrom } from "../contract/text.ts";
 import { isQuote } from "./strings.ts";
 
 const LINE_COMMENT = /(?:\/\/|#(?=\s)).*/y;
@@ -8,8 +9,7 @@ export function endOfComment(text: string, start: number): number {
     const end = text.indexOf("*/", start + 2);
     return end === -1 ? text.length : end + 2;
   }
-  LINE_COMMENT.lastIndex = start;
-  const comment = LINE_COMMENT.exec(text)?.[0] ?? "";
+  const comment = matchFrom(LINE_COMMENT, text, start)?.[0] ?? "";
   const before =
     text
       .slice(Math.max(start - 40, 0), start)

@@ -1,9 +1,10 @@
+import { issue } from "../contract/issue.ts";
 // A tolerant parser for one value. It is written here because every tolerant parser on npm either
 // guesses (closing cut-off values, coercing) or cannot report duplicate keys and rounded numbers.
 import { canonical, type Json, type JsonObject } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_DEPTH } from "../contract/sizes.ts";
-import { clip, quote } from "../contract/text.ts";
+import { clip, endOfMatch, quote } from "../contract/text.ts";
 import { endOfComment } from "./comments.ts";
 import { isRounded } from "./numbers.ts";
 import { toPointer } from "./pointer.ts";
@@ -96,19 +97,15 @@ class Parser {
   private issue(): Issue {
     const path = toPointer(this.path);
     if (this.depth > MAX_DEPTH) {
-      return {
-        code: "too_deep",
-        message: `The value nests more than ${MAX_DEPTH} levels deep.`,
-        path: "",
-      };
+      return issue("too_deep", `The value nests more than ${MAX_DEPTH} levels deep.`);
     }
     if (this.at >= this.text.length) {
-      return { code: "truncated", message: "The reply ends before the JSON value does.", path };
+      return issue("truncated", "The reply ends before the JSON value does.", path);
     }
     const before = this.text.slice(Math.max(this.at - 30, 0), this.at);
     const found = this.text.slice(this.at, this.at + 30);
     const message = `Expected ${this.expected} after ${quote(before)}, but found ${quote(found)}.`;
-    return { code: "json_invalid", message, path };
+    return issue("json_invalid", message, path);
   }
 
   private value(): Read<Json> {
@@ -244,9 +241,9 @@ class Parser {
   }
 
   private match(pattern: RegExp): string {
-    pattern.lastIndex = this.at;
-    if (!pattern.test(this.text)) return "";
-    return this.text.slice(this.at, (this.at = pattern.lastIndex));
+    const start = this.at;
+    this.at = endOfMatch(pattern, this.text, start) ?? start;
+    return this.text.slice(start, this.at);
   }
 
   private addFlaw(code: string, message: string): void {

@@ -1,4 +1,5 @@
 import patch, { type Operation } from "fast-json-patch";
+import { issue } from "../contract/issue.ts";
 import { isObject, type Json, jsonBytes } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_BYTES, MAX_DEPTH } from "../contract/sizes.ts";
@@ -39,16 +40,12 @@ export function applyPatch(
     } catch (error) {
       const why = (error as Error).message.split("\n")[0];
       const message = `The patch operation ${quote(operation, 200)} cannot be applied: ${why}.`;
-      return { error: { code: "patch_invalid", message, path: "" } };
+      return { error: issue("patch_invalid", message) };
     }
   }
   if (depthOf(value) <= MAX_DEPTH) return { value };
   return {
-    error: {
-      code: "too_deep",
-      message: `The patched value nests more than ${MAX_DEPTH} levels deep.`,
-      path: "",
-    },
+    error: issue("too_deep", `The patched value nests more than ${MAX_DEPTH} levels deep.`),
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Forbidden } from "../contract/calls.ts";
 import { UsageError } from "../contract/errors.ts";
-import { clip, quote } from "../contract/text.ts";
+import { clipIssue, issue } from "../contract/issue.ts";
+import { quote } from "../contract/text.ts";
 import { compileJsonSchema, type JsonSchema } from "./json-schema.ts";
 import { keysOf, memberOf, toPointer } from "./pointer.ts";
 
@@ -61,13 +62,9 @@ export function checkRulePaths(rules: PolicyRule[], keys: ReadonlySet<string>): 
   }
 }
 
-export function forbidden({ code, message, path = "", hint }: Violation): Forbidden {
-  const error = {
-    code,
-    message: clip(message ?? `The policy ${code} forbids this value.`, 1000),
-    path: clip(path, 1000),
-  };
-  return { kind: "forbidden", error, hint };
+export function forbidden({ code, message, path, hint }: Violation): Forbidden {
+  const error = issue(code, message ?? `The policy ${code} forbids this value.`, path);
+  return { kind: "forbidden", error: clipIssue(error), hint };
 }
 
 function toFunction({ code, path = "", allow, hint }: PolicyRule): PolicyFunction {

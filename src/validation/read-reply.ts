@@ -1,3 +1,4 @@
+import { issue } from "../contract/issue.ts";
 import { canonical, isObject, type Json } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_BYTES, MAX_DEPTH, MAX_VALUES } from "../contract/sizes.ts";
@@ -54,7 +55,7 @@ const TRUNCATED = {
 };
 
 function rejected(code: string, message: string): Reading {
-  return { ok: false, candidates: [], error: { code, message, path: "" } };
+  return { ok: false, candidates: [], error: issue(code, message) };
 }
 
 /** What looks like an answer; failing that, whatever value is all that the reply holds. */
@@ -128,7 +129,7 @@ function disagreement([first, ...rest]: Complete[]): Issue | undefined {
   const other = rest.find(({ value }) => canonical(value) !== wanted);
   if (!other) return undefined;
   const message = `The reply holds different answers, ${quote(first.value)} and ${quote(other.value)}. Give exactly one.`;
-  return { code: "ambiguous", message, path: "" };
+  return issue("ambiguous", message);
 }
 
 /** In a reply that was cut off, a last number may lack digits, and more words may be a retraction. */

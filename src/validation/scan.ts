@@ -1,5 +1,6 @@
 // Finds the values in a reply, in one pass, without yet judging which is the answer.
 import { MAX_DEPTH, MAX_VALUES } from "../contract/sizes.ts";
+import { endOfMatch, matchFrom } from "../contract/text.ts";
 import { type Broken, type Parsed, parseValue } from "./parser.ts";
 import { isQuote, readQuoted } from "./strings.ts";
 
@@ -37,22 +38,22 @@ export function scanReply(text: string): Scan {
   const scan: Scan = { found: [], bodyStart: 0, sawReasoning: false };
   let reasoningEnds = true;
   let at = scalarAt(text, 0, scan);
-  for (let mark; scan.found.length <= MAX_VALUES && (mark = search(LANDMARK, text, at));) {
+  for (let mark; scan.found.length <= MAX_VALUES && (mark = matchFrom(LANDMARK, text, at));) {
     const [token, opens, closes, fence] = mark;
     at = mark.index + token.length;
     if (fence) {
       at = scalarAt(text, at, scan);
     } else if (opens) {
-      const end: RegExpExecArray | null = reasoningEnds ? search(REASONING_END, text, at) : null;
+      const end: RegExpExecArray | null = reasoningEnds ? matchFrom(REASONING_END, text, at) : null;
       reasoningEnds = end !== null;
       const beginsLine = /(^|[\n>])\s*$/.test(text.slice(Math.max(mark.index - 20, 0), mark.index));
-      if (!end && !beginsLine && search(MID_SENTENCE, text, at)) continue;
+      if (!end && !beginsLine && matchFrom(MID_SENTENCE, text, at)) continue;
       at = end ? end.index + end[0].length : text.length;
       scan.sawReasoning = true;
       if (scan.found.length === 0) scan.bodyStart = at;
       at = scalarAt(text, at, scan);
     } else if (closes) {
-      if (search(MID_SENTENCE, text, at)) continue;
+      if (matchFrom(MID_SENTENCE, text, at)) continue;
       // Chat templates often put the opening tag in the prompt, so all that came before is thought.
       Object.assign(scan, { found: [], bodyStart: at, sawReasoning: true });
       at = scalarAt(text, at, scan);
@@ -65,10 +66,10 @@ export function scanReply(text: string): Scan {
 
 /** A string, number or literal counts only where it fills the reply or a fence. */
 function scalarAt(text: string, from: number, scan: Scan): number {
-  const start = from + search(SPACE, text, from)![0].length;
+  const start = endOfMatch(SPACE, text, from)!;
   if (!/[-\dtfnTFN"'“]/.test(text[start] ?? "")) return from;
   const read = parseValue(text, start);
-  if (read.kind === "parsed" && search(ENDS_BLOCK, text, read.end)) {
+  if (read.kind === "parsed" && matchFrom(ENDS_BLOCK, text, read.end)) {
     scan.found.push({ ...read, start });
     return read.end;
   }
@@ -115,9 +116,9 @@ const PIECE = {
 };
 
 function isPiece(text: string, start: number, end: number): boolean {
-  if (!isQuote(text[start - 1]) && search(LEFTOVERS, text, end)) return true;
+  if (!isQuote(text[start - 1]) && matchFrom(LEFTOVERS, text, end)) return true;
   return (
-    search(MEMBER_AFTER, text, end) !== null &&
+    matchFrom(MEMBER_AFTER, text, end) !== null &&
     MEMBER_BEFORE.test(text.slice(Math.max(start - 100, 0), start))
   );
 }
@@ -126,7 +127,7 @@ function isPiece(text: string, start: number, end: number): boolean {
 function endOfBroken(text: string, { end, depth }: Broken): number {
   let at = end;
   for (let open = depth, mark; open > 0;) {
-    if (!(mark = search(BRACKET_OR_QUOTE, text, at))) return text.length;
+    if (!(mark = matchFrom(BRACKET_OR_QUOTE, text, at))) return text.length;
     const [token] = mark;
     if (token.length > 1) return mark.index;
     at = token === '"' ? pastString(text, mark.index) : mark.index + 1;
@@ -139,9 +140,4 @@ function endOfBroken(text: string, { end, depth }: Broken): number {
 function pastString(text: string, quote: number): number {
   const opens = /[{[,:]\s*$/.test(text.slice(Math.max(quote - 40, 0), quote));
   return opens ? readQuoted(text, quote).end : quote + 1;
-}
-
-function search(pattern: RegExp, text: string, from: number): RegExpExecArray | null {
-  pattern.lastIndex = from;
-  return pattern.exec(text);
 }

@@ -1,5 +1,5 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import type { Json } from "../contract/json.ts";
+import { defined, type Json } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { compileJsonSchema, type JsonSchema } from "./json-schema.ts";
 import { toPointer } from "./pointer.ts";
@@ -46,7 +46,7 @@ function asJson(value: unknown, path: string[]): Json {
     typeof value === "object" &&
     [Object.prototype, null].includes(Object.getPrototypeOf(value))
   ) {
-    const present = Object.entries(value).filter(([, member]) => member !== undefined);
+    const present = Object.entries(defined(value));
     return Object.fromEntries(
       present.map(([key, member]) => [key, asJson(member, [...path, key])]),
     );

@@ -1,4 +1,5 @@
 // Quoted strings as models write them.
+import { endOfMatch, matchFrom } from "../contract/text.ts";
 
 /** Each opening quote, with a search for whatever can interrupt the plain text after it. */
 const INTERRUPTS: Record<string, RegExp> = {
@@ -13,7 +14,7 @@ const HEX_ESCAPE = /u[\da-fA-F]{4}|x[\da-fA-F]{2}/y;
 
 export const isQuote = (char: string | undefined) => char !== undefined && char in CLOSERS;
 
-export interface QuotedString {
+interface QuotedString {
   value: string;
   /** Just past the closing quote, or where reading stopped if `closed` is false. */
   end: number;
@@ -37,8 +38,7 @@ export function readQuoted(text: string, start: number): QuotedString {
     doubtfulEscape: false,
   };
   for (;;) {
-    interrupts.lastIndex = read.end;
-    const at = interrupts.test(text) ? interrupts.lastIndex - 1 : text.length;
+    const at = (endOfMatch(interrupts, text, read.end) ?? text.length + 1) - 1;
     const plain = text.slice(read.end, at);
     // oxlint-disable-next-line no-control-regex
     read.rawControl ||= /[\0-\x1f]/.test(plain);
@@ -54,8 +54,7 @@ export function readQuoted(text: string, start: number): QuotedString {
 
 function readEscape(text: string, read: QuotedString, opener: string): void {
   const char = text[read.end + 1] ?? "";
-  HEX_ESCAPE.lastIndex = read.end + 1;
-  const hex = HEX_ESCAPE.exec(text)?.[0];
+  const hex = matchFrom(HEX_ESCAPE, text, read.end + 1)?.[0];
   let length = 2;
   if (hex && (char === "u" || opener === "'")) {
     read.value += String.fromCharCode(Number.parseInt(hex.slice(1), 16));

@@ -1,4 +1,5 @@
-import type { Comparison, ExperimentReport, ModelResult } from "../analysis/experiment.ts";
+import type { Comparison } from "../analysis/comparison.ts";
+import type { ExperimentReport, ModelResult } from "../analysis/experiment.ts";
 import { categorySection } from "./report.ts";
 import { between, estimate, NONE, percent, type Section, time, whole } from "./table.ts";
 

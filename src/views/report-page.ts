@@ -1,11 +1,12 @@
 import * as Plot from "@observablehq/plot";
 import type { Report, StoppedItem } from "../analysis/report.ts";
-import { clip } from "../contract/text.ts";
+import { STOP_REASONS } from "../contract/status.ts";
+import { clip, shellWord } from "../contract/text.ts";
 import { COLOURS, Page, type PageNode } from "./page.ts";
 import { reportSections } from "./report.ts";
 import { decimal, time, whole } from "./table.ts";
 
-const STOPS = new Set(["deadline", "attempts", "external_work", "policy", "not run"]);
+const STOPS = new Set([...STOP_REASONS, "not run"]);
 
 export function reportPage(reports: Report[]): string {
   const page = new Page(reports.map(({ name }) => name).join(" and "));
@@ -124,7 +125,7 @@ function stoppedItem(
     message,
     lastError && `${lastError.path || "The reply"}: ${lastError.message}`,
     nextAction,
-    `mendloop show ${operation}`,
+    `mendloop show ${shellWord(operation)}`,
   ];
   return page.element(
     "details",

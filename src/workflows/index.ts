@@ -4,4 +4,5 @@ export type { RunRequest } from "../contract/request.ts";
 export { succeeded } from "../contract/status.ts";
 export { repairBatch } from "./batch/repair-batch.ts";
 export { type ChildOptions, type InlineOptions, repairAsChild, repairInline } from "./embed.ts";
-export { type LiveProgress, repairLoop } from "./repair-loop.ts";
+export { repairLoop } from "./repair-loop.ts";
+export type { LiveProgress } from "./run.ts";

@@ -1,6 +1,7 @@
 import type { Failed, Progress, Stopped } from "../contract/outcome.ts";
 import type { RunRequest } from "../contract/request.ts";
-import { clip, plural } from "../contract/text.ts";
+import { isOneOf, STOP_REASONS } from "../contract/status.ts";
+import { clip, plural, shellWord } from "../contract/text.ts";
 import { usageOf } from "./steps.ts";
 import type { Stop } from "./stop.ts";
 
@@ -26,15 +27,9 @@ export function outcomeOfStop(
     ...(lastReply !== undefined && { lastReply }),
     ...progress,
   });
-  switch (reason) {
-    case "deadline":
-    case "attempts":
-    case "external_work":
-    case "policy":
-      return { status: "repair_exhausted", reason, ...ending(message || ADVICE[reason]) };
-    default:
-      return { status: "failed", reason, message, ...ending(ADVICE[reason]) };
-  }
+  return isOneOf(STOP_REASONS, reason)
+    ? { status: "repair_exhausted", reason, ...ending(message || ADVICE[reason]) }
+    : { status: "failed", reason, message, ...ending(ADVICE[reason]) };
 }
 
 /** The outcome of a run that never began, because its task or request could not be read. */
@@ -63,7 +58,7 @@ function ledgerSentence({ dispatches, operation }: Progress): string {
     sentences.push(`${plural(confirmed, "job")} ${were} dispatched and not withdrawn.`);
   }
   if (unknown > 0) {
-    const command = `mendloop reconcile ${operation}`;
+    const command = `mendloop reconcile ${shellWord(operation)}`;
     sentences.push(
       `${plural(unknown, "job")} may be running: settle that first with "${command}".`,
     );

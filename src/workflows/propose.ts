@@ -1,5 +1,6 @@
 import type { Proposal, ProposeCall, Turn } from "../contract/calls.ts";
 import { FAULTS } from "../contract/faults.ts";
+import { defined } from "../contract/json.ts";
 import type { Step } from "../contract/outcome.ts";
 import { tokensCharged } from "../contract/tokens.ts";
 import { type Reservation, reserveTokens } from "./budget.ts";
@@ -75,8 +76,7 @@ function outOfTokens(run: Run): Stop {
 
 function settle(proposal: Proposal, step: Step): void {
   const { inputTokens, outputTokens, finishReason, recovered, repair } = proposal;
-  const reported = Object.entries({ inputTokens, outputTokens, finishReason, recovered, repair });
-  Object.assign(step, Object.fromEntries(reported.filter(([, value]) => value !== undefined)));
+  Object.assign(step, defined({ inputTokens, outputTokens, finishReason, recovered, repair }));
 
   const metered = inputTokens !== undefined && outputTokens !== undefined;
   if (metered || (proposal.kind === "fault" && FAULTS[proposal.code].cost !== "unknown")) {

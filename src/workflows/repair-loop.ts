@@ -1,21 +1,14 @@
 import { ApplicationFailure, defineQuery, setHandler, workflowInfo } from "@temporalio/workflow";
 import type { Pinned, PinnedAhead } from "../contract/calls.ts";
 import { FAILURE_TYPE, PROGRESS_QUERY, TASK_ATTRIBUTE } from "../contract/names.ts";
-import type { Progress, Stopped, Success } from "../contract/outcome.ts";
+import type { Stopped, Success } from "../contract/outcome.ts";
 import type { RunRequest } from "../contract/request.ts";
 import { reasonOf } from "../contract/status.ts";
 import { describeEnd, indexRun } from "./observe.ts";
 import { runOperation } from "./operation.ts";
 import type { Ports } from "./ports.ts";
-import type { Run } from "./run.ts";
+import type { LiveProgress, Run } from "./run.ts";
 import { pin } from "./temporal-ports.ts";
-
-/** What the `progress` query gives: the run so far, as of its latest event. */
-export type LiveProgress = Progress & {
-  /** In milliseconds since the epoch. */
-  deadlineAt: number;
-  timeLeftMs: number;
-};
 
 /**
  * One run as a workflow. A `failed` outcome fails the workflow, with the outcome as its detail.
@@ -27,7 +20,10 @@ export async function repairLoop(
 ): Promise<Success | Stopped> {
   const { workflowId, startTime } = workflowInfo();
   let run: Run | undefined;
-  setHandler(defineQuery<LiveProgress | undefined>(PROGRESS_QUERY), () => run && liveProgress(run));
+  // A query's answer is not recorded, so it may read the wall clock; workflow time stands still.
+  setHandler(defineQuery<LiveProgress | undefined>(PROGRESS_QUERY), () =>
+    run?.live(workflowInfo().unsafe.now()),
+  );
 
   const claimed = ahead?.pinned?.limits && ahead;
   const pinned = claimed ? { ...claimed.pinned, ...claimed.traits } : await pin(request);
@@ -58,11 +54,4 @@ function claiming({ input: _input, draft: _draft, ...request }: RunRequest, pinn
     ...ports,
     propose: (call, label) => ports.propose({ ...call, claim: { request, pinned } }, label),
   });
-}
-
-function liveProgress(run: Run): LiveProgress {
-  // A query's answer is not recorded, so it may read the wall clock; workflow time stands still.
-  const now = workflowInfo().unsafe.now();
-  const { deadlineAt } = run;
-  return { ...run.progress(), deadlineAt, timeLeftMs: Math.max(deadlineAt - now, 0) };
 }

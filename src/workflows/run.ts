@@ -22,6 +22,13 @@ export interface RunSetup {
   onStep?: (run: Run, step: Step) => void;
 }
 
+/** What the `progress` query gives: the run so far, as of its latest event. */
+export type LiveProgress = Progress & {
+  /** In milliseconds since the epoch. */
+  deadlineAt: number;
+  timeLeftMs: number;
+};
+
 /** The state of one run, with the two things that every call goes through: clock and retries. */
 export class Run {
   readonly request: RunRequest;
@@ -57,7 +64,7 @@ export class Run {
     this.deadlineAt = this.startedAt + this.limits.deadline;
   }
 
-  get timeLeft(): number {
+  private get timeLeft(): number {
     return this.deadlineAt - this.ports.clock.now();
   }
 
@@ -121,6 +128,11 @@ export class Run {
   noteError(error: Issue): void {
     this.lastError = error;
     this.lastReply = this.newestReply;
+  }
+
+  live(now: number): LiveProgress {
+    const { deadlineAt } = this;
+    return { ...this.progress(), deadlineAt, timeLeftMs: Math.max(deadlineAt - now, 0) };
   }
 
   /** A copy of the state, which nothing that happens later can change. */

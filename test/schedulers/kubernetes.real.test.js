@@ -6,7 +6,7 @@ import { createServer, request } from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { outputOf } from "../../src/schedulers/command.ts";
+import { outputOf } from "../../src/system/command.ts";
 import { ROOT } from "../support/cli.js";
 import { client, unique } from "../support/fixtures.js";
 import { HOSTILE, sendDirectly, sendingTask } from "../support/jobs.js";

@@ -18,7 +18,7 @@ const MAX_RERUNS = 3;
 /** Up to this much of a deadline can go on ordinary hand-overs between server and worker. */
 const HANDOVER_MS = 1000;
 
-export interface ItemSetup {
+interface ItemSetup {
   item: SegmentItem["item"];
   operation: string;
   request: RunRequest;

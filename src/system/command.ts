@@ -1,6 +1,6 @@
 import { execFile, type ExecFileOptions } from "node:child_process";
 
-export interface CommandResult {
+interface CommandResult {
   ok: boolean;
   /** False if the program could not be started at all. */
   started: boolean;

@@ -1,0 +1,50 @@
+// Kinds of flag, and the flags that several commands share.
+import { type Command, InvalidArgumentError } from "commander";
+
+export function number(text: string): number {
+  if (text.trim() === "" || !Number.isFinite(Number(text)))
+    throw new InvalidArgumentError("Give a number.");
+  return Number(text);
+}
+
+export const list = (text: string, earlier: string[] = []) => [
+  ...earlier,
+  ...text.split(",").map((part) => part.trim()),
+];
+
+export function withJson(command: Command): Command {
+  return command.option("--json", "print JSON and nothing else");
+}
+
+export function withQueue(command: Command): Command {
+  return command.option(
+    "--task-queue <name>",
+    "hand the work to running workers; <task> may then be a name",
+  );
+}
+
+export function withBatchFlags(command: Command): Command {
+  return command
+    .option("--id <id>", "the batch's id on the server")
+    .option("--concurrency <n>", "items in flight at once", number, 16)
+    .option("--max-batch-tokens <n>", "input plus output tokens over all items", number)
+    .option("--retry-failed", "run the items that ended as failed again");
+}
+
+export function withTaskFlags(command: Command): Command {
+  return command
+    .optionsGroup("Edit the task:")
+    .option("--name <task>", "which task of a module that exports several")
+    .option("--model <name>", "the model's name")
+    .option("--provider <provider>", "openai, anthropic or openai-compatible")
+    .option("--base-url <url>", "the model server")
+    .option("--api-key-env <variable>", "the variable that holds the key")
+    .option("--max-output-tokens <n>", "the cap on one reply", number)
+    .option("--repair <strategy>", "auto, regenerate, patch, resample or bare")
+    .option("--max-attempts <n>", "answers put up for validation, the first included", number)
+    .option("--deadline <duration>", "such as 10s or 500ms")
+    .option("--max-dispatches <n>", "jobs that may be sent", number)
+    .option("--max-transport-retries <n>", "repeats after a 429, a 5xx or a lost call", number)
+    .option("--max-evidence-actions <n>", "evidence actions in a run", number)
+    .option("--max-tokens <n>", "input plus output tokens in a run", number);
+}
