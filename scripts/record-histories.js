@@ -10,7 +10,7 @@ import { scriptedModel } from "mendloop/testing";
 import { evalJob, FORBIDDEN, MALFORMED, VALID } from "../test/support/eval-job.js";
 import { BRANCHES, FILES, GOAL, makeRepository, SETTINGS } from "../test/support/plan-cases.js";
 
-const FOLDER = "test/histories/v2";
+const FOLDER = "test/histories/v1/pinned-ahead";
 const scratch = mkdtempSync(join(tmpdir(), "mendloop-"));
 const sending = (send) => ({ limits: { maxDispatches: 1 }, scheduler: { send, offerTool: true } });
 const asksForJob = { toolCalls: [{ name: "dispatch_job", arguments: VALID }] };

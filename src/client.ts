@@ -74,7 +74,6 @@ export async function createClient({
     import("./batch/driver.ts"),
   ]);
   const own = tasks && new OwnWorkers(session, tasks, brief);
-  const venue = { client, own, taskQueue: own?.taskQueue ?? taskQueue ?? DEFAULT_TASK_QUEUE };
   const close = async () => {
     await own?.stop();
     await session.close();
@@ -86,16 +85,28 @@ export async function createClient({
     throw error;
   }
 
+  // Only a worker may register attributes on a server that is not ours.
+  const searchable = Boolean(own ?? session.uiUrl) && (await session.searchable());
+  const venue = {
+    client,
+    own,
+    searchable,
+    taskQueue: own?.taskQueue ?? taskQueue ?? DEFAULT_TASK_QUEUE,
+  };
+
   const start: Runner["start"] = async (task, { id, ...rest } = {}) => {
     const request = parseRequest({ task: nameOf(task, tasks), ...rest });
     const workflowId = id === undefined ? `${request.task}-${randomUUID()}` : checkedId(id);
-    await startOrJoin(venue, workflowId, request);
+    const joined = (await startOrJoin(venue, workflowId, request)) === "joined";
     const known = typeof task === "string" ? tasks?.find(({ name }) => name === task) : task;
     const deadline = Math.min(
       known?.limits.deadline ?? Infinity,
       request.limits?.deadline ?? Infinity,
     );
-    return runHandle(client, workflowId, Number.isFinite(deadline) ? deadline : undefined);
+    return {
+      ...runHandle(client, workflowId, Number.isFinite(deadline) ? deadline : undefined),
+      joined,
+    };
   };
 
   return {

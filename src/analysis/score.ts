@@ -15,6 +15,8 @@ export interface ScoreOptions {
 }
 
 export interface Score {
+  /** The field that was scored. */
+  pointer: string;
   /** Over the scored items only. Null if there are none. */
   mean: number | null;
   interval: Interval | null;
@@ -93,6 +95,7 @@ export class ScoreTally {
       : boundedMeanInterval(scored, shares, this.squares);
     const unscored = total - scored;
     return {
+      pointer: this.options.pointer,
       mean: ratio(sum, scored),
       interval:
         scored === 0 ? null : (interval.map((share) => low + share * (high - low)) as Interval),
@@ -110,7 +113,7 @@ export class ScoreTally {
       );
     const isNumber = typeof seen === "number";
     if (isNumber && !this.options.range)
-      throw problem("give the scale of numbers, as in --range 0..1");
+      throw problem("give the lowest and highest possible score, as --range LOW..HIGH");
     const score = isNumber
       ? seen
       : this.labels.get(typeof seen === "string" ? seen.toLowerCase() : JSON.stringify(seen));

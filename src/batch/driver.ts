@@ -26,6 +26,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
   private readonly items: AsyncGenerator<SegmentItem>;
   private readonly feed: Feed;
   private segments: SegmentHandle[] = [];
+  private readonly closing: Promise<void>[] = [];
   private started = 0;
   private draining = false;
   /** Charged to results that have been kept or given out. */
@@ -63,13 +64,14 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
         if (this.segments.length === 0 && (this.stopping || this.feed.exhausted)) break;
         const results = await this.collect();
         yield* results as ItemResult<Value>[];
-        if (await this.retire(resumed)) continue;
+        if (this.retire(resumed)) continue;
         pause = results.length > 0 ? POLL_MS.busy : Math.min(pause * 1.3, POLL_MS.idle);
         if (!this.segments.some(({ page }) => page.more) || results.length === 0)
           await sleep(pause);
       }
     } finally {
-      await Promise.allSettled(this.segments.map((segment) => segment.allow({ phase: "drain" })));
+      const draining = this.segments.map((segment) => segment.allow({ phase: "drain" }));
+      await Promise.allSettled([...draining, ...this.closing]);
     }
     if (this.feed.error) throw this.feed.error;
   }
@@ -164,7 +166,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
   }
 
   /** Takes back the items that a segment will never begin, and closes those that are finished. */
-  private async retire({ held, segments: inherited }: Resumed): Promise<boolean> {
+  private retire({ held, segments: inherited }: Resumed): boolean {
     for (const segment of this.segments) {
       const isOurs = ({ item }: SegmentItem) =>
         !inherited.includes(segment) || held.get(String(item))?.segment === segment;
@@ -173,7 +175,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
     }
     const finished = this.segments.filter((segment) => segment.finished);
     this.segments = this.segments.filter((segment) => !finished.includes(segment));
-    await Promise.all(finished.map((segment) => segment.allow({ phase: "close" })));
+    for (const segment of finished) this.closing.push(segment.close().catch(() => {}));
     return finished.length > 0;
   }
 }

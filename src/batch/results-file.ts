@@ -34,6 +34,8 @@ export class ResultsFile {
   tokens = 0;
   retriable = 0;
   starved = 0;
+  /** What broke in the last item that failed. */
+  lastFailure?: string;
   private readonly path: string;
   private readonly unlock: () => Promise<void>;
   private manifest: Manifest;
@@ -45,7 +47,8 @@ export class ResultsFile {
     this.unlock = unlock;
   }
 
-  static async open(path: string, identity: Identity): Promise<ResultsFile> {
+  /** With `retryFailed`, a file that holds only failures may pass to a task that has been put right. */
+  static async open(path: string, identity: Identity, retryFailed = false): Promise<ResultsFile> {
     const unlock = await takeLock(path, 5000).catch((error: unknown) => {
       throw new UsageError(
         `${path}: ${codeOf(error) === "ELOCKED" ? "another batch is writing to it" : messageOf(error)}`,
@@ -54,6 +57,7 @@ export class ResultsFile {
     try {
       const file = new ResultsFile(path, manifestFor(path, identity), unlock);
       await file.load();
+      if (file.manifest.task !== identity.task) await file.changeTask(identity.task, retryFailed);
       return file;
     } catch (error) {
       await unlock();
@@ -97,11 +101,27 @@ export class ResultsFile {
     await this.unlock().catch(() => {});
   }
 
+  private async changeTask(task: string, retryFailed: boolean): Promise<void> {
+    const allFailed = this.retriable === this.items.size;
+    if (this.items.size > 0 && !(allFailed && retryFailed)) {
+      closeSync(this.descriptor!);
+      const fix = allFailed
+        ? "they all failed, so --retry-failed will replace them"
+        : "use that one, or choose another --out";
+      throw new UsageError(
+        `${this.path}: it holds the results of another task definition (flags included); ${fix}`,
+      );
+    }
+    this.manifest = { ...this.manifest, task };
+    await this.beginRound(true);
+  }
+
   private async load(): Promise<void> {
     this.items.clear();
     for (const status of Object.keys(this.counts)) this.counts[status as ItemResult["status"]] = 0;
     this.tokens = this.manifest.tokensReplaced;
     this.retriable = this.starved = 0;
+    this.lastFailure = undefined;
     if (existsSync(this.path)) {
       for await (const result of readResults({ path: this.path, name: this.path }, true)) {
         if (!result.operation?.startsWith(`${this.manifest.id}.`)) throw unrelated(this.path);
@@ -117,6 +137,7 @@ export class ResultsFile {
     this.items.add(String(result.item));
     this.counts[result.status] += 1;
     this.tokens += itemTokens(result);
+    if (result.status === "failed") this.lastFailure = result.message;
     if (canRetry(result)) this.retriable += 1;
     if (wasStarved(result)) this.starved += 1;
   }
@@ -132,9 +153,9 @@ function manifestFor(path: string, { name, id, ...identity }: Identity): Manifes
   // Read even if it is of no use, so that a stranger of the same name is refused.
   const beside = readManifest(path);
   const earlier = stats && beside;
-  const changed = (["task", "items"] as const).find((part) => earlier?.[part] !== identity[part]);
-  const otherId = id !== undefined && earlier?.id !== id;
-  if (earlier && !changed && !otherId) return { ...earlier, total: identity.total };
+  const sameItems = earlier?.items === identity.items;
+  const sameId = id === undefined || earlier?.id === id;
+  if (earlier && sameItems && sameId) return { ...earlier, total: identity.total };
   if (!stats || stats.size === 0) {
     return {
       version: 1,
@@ -145,12 +166,7 @@ function manifestFor(path: string, { name, id, ...identity }: Identity): Manifes
     };
   }
   if (!earlier) throw unrelated(path);
-  const why =
-    changed === "task"
-      ? "another task definition (flags included)"
-      : changed
-        ? "other items"
-        : `the batch "${earlier.id}"`;
+  const why = sameItems ? `the batch "${earlier.id}"` : "other items";
   throw new UsageError(`${path}: it holds the results of ${why}; choose another --out`);
 }
 

@@ -108,7 +108,7 @@ export class SegmentHandle {
     if (!page) {
       if (Date.now() < this.heardAt + SILENCE_MS[this.answered ? "later" : "first"]) return [];
       throw new NoWorkerError(
-        `No worker is serving ${this.workflow.workflowId}. Start one with "mendloop worker TASK", then run the batch again.`,
+        `No worker is serving ${this.workflow.workflowId}. Start one with "mendloop worker TASK --task-queue NAME", then run the batch again.`,
       );
     }
     this.answered = true;
@@ -128,12 +128,19 @@ export class SegmentHandle {
     if (sent) this.grant = grant;
   }
 
+  /** Waits for the workflow to end, as a worker that stopped first would leave it open. */
+  async close(): Promise<void> {
+    await this.allow({ phase: "close" });
+    // However it ends, its results have all been read.
+    if (!this.closed) await this.tolerantly(() => this.workflow.result()).catch(() => {});
+  }
+
   async checkStatus(): Promise<void> {
     this.checkedAt = Date.now();
     const described = await this.tolerantly(() => this.workflow.describe());
     if ((described?.raw.pendingWorkflowTask?.attempt ?? 0) > STUCK_AFTER_TRIES) {
       throw new Error(
-        `${this.workflow.workflowId} keeps failing on its workers; "mendloop replay" of that id says why.`,
+        `${this.workflow.workflowId} keeps failing on its workers; its page in Temporal UI says why.`,
       );
     }
     const status = described?.status.name ?? "RUNNING";

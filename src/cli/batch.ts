@@ -36,13 +36,8 @@ export default async function batch(
     limits ?? {},
     dispatch ?? false,
   ]);
-  const file = await ResultsFile.open(out, {
-    name,
-    id,
-    total,
-    task: definition,
-    items: fingerprint,
-  });
+  const identity = { name, id, total, task: definition, items: fingerprint };
+  const file = await ResultsFile.open(out, identity, flags.retryFailed);
 
   async function* items() {
     for await (const item of readItems(source)) yield { id: item.id, input: item.input };

@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import type { DataConverter } from "@temporalio/common";
 import type { Client, ClientOptions } from "../client.ts";
-import { messageOf, UsageError } from "../contract/errors.ts";
+import { messageOf, NoWorkerError, UsageError } from "../contract/errors.ts";
+import { homeDirectory } from "../system/paths.ts";
 import { openSession, type Session } from "../temporal/session.ts";
 
 /** The default export of the module that MENDLOOP_DATA_CONVERTER names. */
@@ -41,7 +42,13 @@ export async function withClient<T>(
   work: (client: Client) => Promise<T>,
 ): Promise<T> {
   const { createClient } = await import("../client.ts");
-  return using(createClient({ ...options, dataConverter: await configuredConverter() }), work);
+  return using(createClient({ ...options, dataConverter: await configuredConverter() }), (client) =>
+    work(client).catch((error: unknown) => {
+      if (error instanceof NoWorkerError && client.uiUrl)
+        error.message += ` Only workers that share the home ${homeDirectory()} can serve it.`;
+      throw error;
+    }),
+  );
 }
 
 export async function withSession<T>(work: (session: Session) => Promise<T>): Promise<T> {

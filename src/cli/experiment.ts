@@ -95,13 +95,14 @@ function stageRunner(client: Client, design: Design, items: string, flags: Flags
     batch: Pick<FileBatch, "items" | "keepReplies">,
   ) => {
     const path = join(flags.out, `${name}.jsonl`);
-    const file = await ResultsFile.open(path, {
+    const identity = {
       name: design.task.name,
       id: flags.id && `${flags.id}.${name}`,
       total,
       task,
       items,
-    });
+    };
+    const file = await ResultsFile.open(path, identity, flags.retryFailed);
     note(name === "first" ? "First attempts" : "Repairs of those that failed, in every arm");
     const halt = await fillFile(
       client,

@@ -38,6 +38,7 @@ export async function fillFile(
   const halt = await completeFile(client, file, options).finally(() => bar.stop());
   const left = file.total - file.items.size + file.starved;
   if (halt) note(`Halted: ${halt.message}`);
+  if (file.lastFailure && halt?.cause !== "setup") note(`The last failure: ${file.lastFailure}`);
   if (left > 0) {
     const first = {
       setup: "Fix the cause, then run",

@@ -19,7 +19,7 @@ export function withJson(command: Command): Command {
 export function withQueue(command: Command): Command {
   return command.option(
     "--task-queue <name>",
-    "hand the work to running workers; <task> may then be a name",
+    "hand the work to running workers; <task> may then be a name, and flags can only lower its limits",
   );
 }
 

@@ -4,13 +4,18 @@ import { listRuns, type RunFilter } from "../history/list.ts";
 import { drawTable } from "../views/table.ts";
 import { withSession } from "./connect.ts";
 import { EXIT } from "./exit.ts";
-import { type OutputFlags, printResult } from "./output.ts";
+import { note, type OutputFlags, printResult } from "./output.ts";
 
 export default async function list(
   flags: OutputFlags & RunFilter & { limit: number },
 ): Promise<number> {
   const limit = parseOrExplain(z.int().min(1), flags.limit, "--limit");
-  const runs = await withSession(({ client }) => listRuns(client, flags, limit));
+  const runs = await withSession(async ({ client, name }) => {
+    const found = await listRuns(client, flags, limit);
+    if (found.length === 0 && !flags.json)
+      note(`Looked on ${name}. A batch's items are in its results file.`);
+    return found;
+  });
   const rows = runs.map(({ id, task = "", status = "", reason = "", error = "", startedAt }) => [
     id,
     task,

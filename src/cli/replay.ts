@@ -15,7 +15,9 @@ export default async function replay(idOrFile: string, flags: OutputFlags): Prom
   const { decisions, disagreement } = await (isFile ? fromFile(idOrFile) : fromServer(idOrFile));
   const agrees = disagreement === undefined;
   const verdict = agrees
-    ? "The code agrees with the history."
+    ? decisions.length > 0
+      ? "The code agrees with the history."
+      : "The history holds no decision to replay."
     : "The code no longer agrees with the history.";
   const several = new Set(decisions.map((decision) => stateOf(decision).operation)).size > 1;
   const lines = decisions.map(
@@ -41,7 +43,7 @@ function fromServer(operation: string): Promise<Replayed> {
     const decisions = replayed.decisions.filter(
       (decision) => id === operation || stateOf(decision).operation === operation,
     );
-    if (id !== operation && decisions.length === 0)
+    if (id !== operation && !replayed.states.has(operation))
       throw new UsageError(`${id} has no record of "${operation}"`);
     return { ...replayed, decisions };
   });

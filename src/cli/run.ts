@@ -1,16 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UsageError } from "../contract/errors.ts";
+import { type Limits, type SomeLimits, someLimitsSchema } from "../contract/limits.ts";
 import type { Outcome, Step } from "../contract/outcome.ts";
 import { parseRequest } from "../contract/request.ts";
+import { duration } from "../contract/text.ts";
 import { checkInput } from "../files/items.ts";
 import { parseJson } from "../files/json-rows.ts";
 import { openSource, readAll } from "../files/text.ts";
+import { usesWholeInput } from "../task/prompt.ts";
 import type { RunHandle } from "../temporal/run-handle.ts";
 import { cutBy, drawOutcome, drawStep } from "../views/run.ts";
 import { withClient } from "./connect.ts";
 import { exitCodeOf } from "./exit.ts";
 import { note, onInterrupt, type OutputFlags, printResult } from "./output.ts";
-import { type TaskFlags, targetOf } from "./task-flags.ts";
+import { flagName, type TaskFlags, targetOf } from "./task-flags.ts";
 import { rememberTask } from "./task-index.ts";
 
 interface Flags extends TaskFlags, OutputFlags {
@@ -29,10 +32,18 @@ export default async function run(path: string, flags: Flags): Promise<number> {
   const draft = flags.draft === undefined ? undefined : await readFlagFile(flags.draft);
   const request = { input: await inputOf(flags), draft, dispatch: flags.dispatch, limits };
   parseRequest({ task: name, ...request }, "--input");
-  if (task) await checkInput(task, request.input, "--input");
+  if (task)
+    await checkInput(
+      task,
+      request.input,
+      /^\s*\{/.test(flags.input ?? "") ? "--input (text; for JSON use --input-json)" : "--input",
+    );
   if (flags.dispatch && task && !task.scheduler && task.limits.maxDispatches > 0) {
     throw new UsageError(`--dispatch: ${path} has no scheduler; add one`);
   }
+
+  if (!flags.json && request.input === undefined && task && usesWholeInput(task.definition))
+    note("No --input was given, so {{input}} is empty.");
 
   return withClient({ ...serve, brief: true }, async (client) => {
     rememberTask(task, path, client.taskQueue);
@@ -42,9 +53,21 @@ export default async function run(path: string, flags: Flags): Promise<number> {
       () => void handle.cancel().catch(() => {}),
     );
     const outcome = flags.json ? await handle.result() : await follow(handle);
+    if (!flags.json) noteLimitsKept(limits, outcome);
     await printResult(flags, outcome, () => drawOutcome(outcome));
     return exitCodeOf(outcome);
   });
+}
+
+/** Running workers keep their task's limit where a flag asks for more. */
+function noteLimitsKept(asked: SomeLimits | undefined, { limits }: Outcome): void {
+  for (const [field, wanted] of Object.entries(someLimitsSchema.parse(asked ?? {}))) {
+    const kept = limits?.[field as keyof Limits];
+    if (kept !== undefined && kept < wanted!)
+      note(
+        `${flagName(field)} cannot raise the limit of the workers' task, which is ${field === "deadline" ? duration(kept) : kept}.`,
+      );
+  }
 }
 
 const readFlagFile = async (path: string) => readAll(await openSource(path));
@@ -59,7 +82,7 @@ async function inputOf({ input, inputJson }: Flags): Promise<unknown> {
 
 /** Shows each step as it is decided. */
 async function follow(handle: RunHandle): Promise<Outcome> {
-  note(`run ${handle.id}`);
+  note(`run ${handle.id}${handle.joined ? " (begun earlier; a new --id would run it again)" : ""}`);
   const over = new AbortController();
   let shown = 0;
   const show = (steps: Step[], outcome?: Outcome) => {

@@ -1,3 +1,4 @@
+import type { Step } from "../contract/outcome.ts";
 import { clip, duration, plural } from "../contract/text.ts";
 import { readRun, type RunRecord } from "../history/read-run.ts";
 import { cutBy, drawEntry, drawOutcome, drawStep } from "../views/run.ts";
@@ -19,13 +20,16 @@ export default async function show(id: string, flags: OutputFlags): Promise<numb
   return EXIT.ok;
 }
 
+const hasReply = ({ kind, result }: Step) =>
+  (kind === "model" || kind === "draft") && result !== "fault" && result !== "unanswered";
+
 function drawTimeline(
   id: string,
-  { outcome, progress, running, timeLeftMs, replies }: RunRecord,
+  { outcome, progress, running, timeLeftMs, replies, taskQueue }: RunRecord,
 ): string {
   const unshown = [...replies];
   const steps = (progress?.steps ?? []).flatMap((step) => {
-    const reply = step.kind === "model" || step.kind === "draft" ? unshown.shift() : undefined;
+    const reply = hasReply(step) ? unshown.shift() : undefined;
     const quoted =
       reply === undefined
         ? []
@@ -33,9 +37,11 @@ function drawTimeline(
     return [drawStep(step, cutBy(outcome)), ...quoted];
   });
   const limits = progress?.limits;
-  const heading = `${id}${limits ? `: ${progress.task}, ${plural(limits.maxAttempts, "attempt")} within ${duration(limits.deadline)}` : ""}`;
+  const heading = `${id}${limits ? `: ${progress.task}, up to ${plural(limits.maxAttempts, "attempt")} within ${duration(limits.deadline)}` : ""}`;
   const left =
-    timeLeftMs === undefined ? "no worker is answering for it" : `${duration(timeLeftMs)} left`;
+    timeLeftMs === undefined
+      ? `no worker on the task queue "${taskQueue}" is answering for it`
+      : `${duration(timeLeftMs)} left`;
   const end = outcome
     ? [drawOutcome(outcome)]
     : [

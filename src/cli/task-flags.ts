@@ -8,6 +8,9 @@ import type { ModelSpec } from "../models/providers.ts";
 import type { TaskDefinition } from "../task/definition.ts";
 import { loadTasks } from "../task/task-file.ts";
 import { type AnyTask, buildTask, checkKey, isModelSpec } from "../task/task.ts";
+import { type JsonSchema, misspeltKeywords } from "../validation/json-schema.ts";
+import { isStandardSchema } from "../validation/standard-schema.ts";
+import { note } from "./output.ts";
 
 export interface TaskFlags
   extends
@@ -18,7 +21,7 @@ export interface TaskFlags
   model?: string;
 }
 
-const flagName = (field: string) =>
+export const flagName = (field: string) =>
   `--${field.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 function limitFlags(flags: TaskFlags): SomeLimits {
@@ -42,6 +45,7 @@ export async function loadEdited(path: string, flags: TaskFlags): Promise<AnyTas
   const tasks = all.filter(({ name }) => name === (flags.name ?? name));
   if (tasks.length === 0)
     throw new UsageError(`--name: ${path} has no task "${flags.name}"; it has ${namesOf(all)}`);
+  for (const task of tasks) noteMisspellings(task, path);
   const settings = defined({ maxOutputTokens: flags.maxOutputTokens, repair: flags.repair });
   if (Object.keys({ ...limits, ...settings, ...modelFlags(flags) }).length === 0) return tasks;
   return tasks.map(({ definition }) =>
@@ -55,6 +59,15 @@ export async function loadEdited(path: string, flags: TaskFlags): Promise<AnyTas
       `${path} with these flags`,
     ),
   );
+}
+
+/** JSON Schema ignores a keyword that it does not know, so a misspelt one checks nothing. */
+function noteMisspellings({ definition: { schema } }: AnyTask, path: string): void {
+  if (schema === undefined || isStandardSchema(schema)) return;
+  for (const { keyword, meant } of misspeltKeywords(schema as JsonSchema))
+    note(
+      `mendloop: ${path}: schema: the unknown keyword "${keyword}" checks nothing; did you mean "${meant}"?`,
+    );
 }
 
 export async function loadOne(path: string, flags: TaskFlags): Promise<AnyTask> {
@@ -95,6 +108,10 @@ export async function targetOf(
 ): Promise<Target> {
   const { taskQueue } = flags;
   if (taskQueue === undefined) {
+    if (extname(path) === "" && !existsSync(path))
+      throw new UsageError(
+        `${path}: there is no such file; to start a worker's task by name, add --task-queue`,
+      );
     const task = await loadOne(path, flags);
     requireKey(task, path);
     return { name: task.name, task, serve: { tasks: [task] } };

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UsageError } from "../contract/errors.ts";
+import { SEARCH_ATTRIBUTES } from "../contract/names.ts";
 import { withSession } from "./connect.ts";
 import { EXIT } from "./exit.ts";
 import { onInterrupt, print } from "./output.ts";
@@ -8,7 +9,10 @@ export default function ui(): Promise<number> {
   return withSession(async ({ uiUrl, address }) => {
     if (!uiUrl) throw new UsageError(`Temporal is configured at ${address}, which has its own UI`);
     const signal = onInterrupt("Stopping.");
-    await print(`Temporal UI: ${uiUrl}\nServer: ${address}`);
+    const stops = encodeURIComponent(`${SEARCH_ATTRIBUTES.status}="repair_exhausted"`);
+    await print(
+      `Temporal UI: ${uiUrl}\nStopped runs: ${uiUrl}/namespaces/default/workflows?query=${stops}\nServer: ${address}`,
+    );
     while (!signal.aborted) await sleep(60_000, undefined, { signal }).catch(() => {});
     return EXIT.ok;
   });

@@ -22,6 +22,7 @@ interface State extends Ports {
 }
 
 export interface EmbeddedServer {
+  home: string;
   address: string;
   uiUrl: string;
   /** Resolves once it listens. */
@@ -73,6 +74,7 @@ export async function leaseServer(home: string): Promise<EmbeddedServer> {
   })();
 
   return {
+    home,
     address: `${LOOPBACK}:${port}`,
     uiUrl: `http://${LOOPBACK}:${uiPort}`,
     listening,

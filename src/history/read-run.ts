@@ -1,12 +1,11 @@
-import type { Proposal } from "../contract/calls.ts";
 import { UsageError } from "../contract/errors.ts";
 import { BATCH_WORKFLOW, LOOP_WORKFLOW } from "../contract/names.ts";
 import type { Outcome, Progress } from "../contract/outcome.ts";
 import { isNotFound } from "../temporal/errors.ts";
-import { decodeFirst } from "../temporal/payloads.ts";
 import { runHandle } from "../temporal/run-handle.ts";
 import type { Session } from "../temporal/session.ts";
-import { type History, outcomeIn, replayHistory, stateOf } from "./replay.ts";
+import { type History, outcomeIn, replayHistory } from "./replay.ts";
+import { repliesIn } from "./replies.ts";
 
 export interface RunRecord {
   /** Absent while it runs, and if its workflow was terminated. */
@@ -15,14 +14,14 @@ export interface RunRecord {
   progress?: Progress;
   running: boolean;
   timeLeftMs?: number;
-  /** The start of each reply, in the order of the model and draft steps. */
-  replies: (string | undefined)[];
+  /** The start of each reply and draft, in order. */
+  replies: string[];
   taskQueue: string;
 }
 
 /** The history that holds an operation: a workflow's own, or for a batch item its segment's. */
 export async function fetchHistory(
-  { client }: Session,
+  { client, name }: Session,
   operation: string,
 ): Promise<{ id: string; history: History }> {
   for (const id of new Set([operation, operation.replace(/\/[^/]*$/, "")])) {
@@ -32,7 +31,10 @@ export async function fetchHistory(
       if (!isNotFound(error)) throw error;
     }
   }
-  throw new UsageError(`there is no run with the id "${operation}"; "mendloop list" shows the ids`);
+  throw new UsageError(
+    `there is no run with the id "${operation}" on ${name}; "mendloop list" shows the ids, ` +
+      "and a batch item's is the operation in its results line",
+  );
 }
 
 /** Needs no worker: what the history does not state is found by replaying it. */
@@ -53,7 +55,7 @@ export async function readRun(session: Session, operation: string): Promise<RunR
   }
   const record = {
     taskQueue: started.taskQueue?.name ?? "",
-    replies: single ? await repliesIn(session, history) : [],
+    replies: await repliesIn(client, history, single ? undefined : operation),
   };
   const recorded = single ? await outcomeIn(history, dataConverter) : undefined;
   if (recorded) return { ...record, outcome: recorded, progress: recorded, running: false };
@@ -62,28 +64,8 @@ export async function readRun(session: Session, operation: string): Promise<RunR
   const live = single && open ? await runHandle(client, id).progress() : undefined;
   if (live) return { ...record, progress: live, timeLeftMs: live.timeLeftMs, running: true };
 
-  const { decisions } = await replayHistory(history, { dataConverter, id });
-  const progress = decisions.map(stateOf).findLast((state) => state.operation === operation);
+  const progress = (await replayHistory(history, { dataConverter, id })).states.get(operation);
   if (!progress && !single) throw new UsageError(`${id} has no record of the item "${operation}"`);
   const outcome = progress && "status" in progress ? (progress as Outcome) : undefined;
   return { ...record, progress, outcome, running: open && !outcome };
-}
-
-async function repliesIn(
-  { client }: Session,
-  { events }: History,
-): Promise<(string | undefined)[]> {
-  const calls = events!.filter(
-    (event) => event.activityTaskScheduledEventAttributes?.activityType?.name === "mendloopPropose",
-  );
-  return Promise.all(
-    calls.map(async ({ eventId }) => {
-      const ends = events!.map((event) => event.activityTaskCompletedEventAttributes);
-      const completed = ends.find((end) => String(end?.scheduledEventId) === String(eventId));
-      return completed
-        ? (await decodeFirst<Proposal>(client.options.loadedDataConverter, completed.result))
-            .excerpt
-        : undefined;
-    }),
-  );
 }

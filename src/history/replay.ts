@@ -5,7 +5,7 @@ import { messageOf, UsageError } from "../contract/errors.ts";
 import { failedOutcomeIn } from "../contract/failure.ts";
 import { canonical } from "../contract/json.ts";
 import { BATCH_WORKFLOW, LOOP_WORKFLOW } from "../contract/names.ts";
-import type { Outcome } from "../contract/outcome.ts";
+import type { Outcome, Progress } from "../contract/outcome.ts";
 import { reasonOf } from "../contract/status.ts";
 import { workflowBundle } from "../temporal/bundle.ts";
 import { decodeFirst } from "../temporal/payloads.ts";
@@ -22,6 +22,8 @@ export type History = ReturnType<typeof historyFromJSON>;
 
 export interface Replayed {
   decisions: Decision[];
+  /** The last known state of each operation, with any call that was in flight. */
+  states: Map<string, Progress | Outcome>;
   /** Where today's code parts from the history, naming the event. Absent if they agree. */
   disagreement?: string;
 }
@@ -55,11 +57,23 @@ export async function replayHistory(
       `this is a history of ${type}, not of mendloop; replay it with that workflow's own code`,
     );
   }
-  sdkRuntime();
   const decisions: Decision[] = [];
+  const states: Replayed["states"] = new Map();
+  const recorded = decidedPart(history);
+  if (!recorded) return { decisions, states };
+
+  sdkRuntime();
+  const keep = (state: Progress) => void states.set(state.operation, state);
   const sinks: InjectedSinks<ReplaySinks> = {
     replay: {
-      decision: { fn: (_info, decision) => void decisions.push(decision), callDuringReplay: true },
+      began: { fn: (_info, progress) => keep(progress), callDuringReplay: true },
+      decided: {
+        fn(_info, decision) {
+          decisions.push(decision);
+          keep(stateOf(decision));
+        },
+        callDuringReplay: true,
+      },
     },
   };
   const options = {
@@ -68,15 +82,26 @@ export async function replayHistory(
     sinks,
   };
   try {
-    await Worker.runReplayHistory(options, history, id ?? (started?.workflowId || "replay"));
+    await Worker.runReplayHistory(options, recorded, id ?? (started?.workflowId || "replay"));
   } catch (error) {
-    return { decisions, disagreement: nameEvent(messageOf(error), history) };
+    return { decisions, states, disagreement: nameEvent(messageOf(error), history) };
   }
-  return {
-    decisions,
-    disagreement:
-      type === LOOP_WORKFLOW ? await compareEnds(history, decisions, dataConverter) : undefined,
-  };
+  const disagreement =
+    type === LOOP_WORKFLOW ? await compareEnds(history, decisions, dataConverter) : undefined;
+  return { decisions, states, disagreement };
+}
+
+/**
+ * A history up to the last thing that a worker decided, if any has. Given the events after that,
+ * the SDK would go on and decide for itself, and a run would seem to have an end that it has not.
+ */
+function decidedPart({ events }: History): History | undefined {
+  const lastTask = events!.findLastIndex((event) => event.workflowTaskCompletedEventAttributes);
+  const lastCommand = events!.findLastIndex((event) =>
+    Object.values(event).some((attributes) => Number(attributes?.workflowTaskCompletedEventId) > 0),
+  );
+  if (lastCommand === -1) return undefined;
+  return { events: events!.slice(0, Math.max(lastTask, lastCommand) + 1) };
 }
 
 /** The SDK names the event by its type and sometimes its id. */

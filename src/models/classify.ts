@@ -6,6 +6,7 @@ import { neverConnected, retryAfterMs } from "../contract/http.ts";
 interface HttpError {
   statusCode?: number;
   status?: number;
+  url?: string;
   responseBody?: string;
   error?: unknown;
   responseHeaders?: Record<string, string>;
@@ -35,7 +36,7 @@ export function classifyError(error: unknown): Fault {
     const headers = new Headers(http.responseHeaders ?? http.headers);
     return fault(
       code,
-      `HTTP ${status}: ${said}`,
+      `HTTP ${status}: ${said}${status === 404 ? whereFrom(http) : ""}`,
       retryAfterMs((name) => headers.get(name)),
     );
   }
@@ -51,6 +52,11 @@ export function classifyError(error: unknown): Fault {
     /APICallError|InvalidResponseData|EmptyResponseBody|APIConnection|TimeoutError/.test(names);
   if (unreadable || NETWORK.test(codeOf(error) ?? "")) return fault("connection_lost", message);
   return fault("task_threw", `The model threw: ${message}`);
+}
+
+/** A 404 is as often a wrong address as a wrong model. A query may hold a key, so it is left out. */
+function whereFrom({ url }: HttpError): string {
+  return url ? ` (from ${url.split("?")[0]}; a base URL usually ends in /v1)` : "";
 }
 
 function codeForStatus(status: number, text: string): FaultCode {

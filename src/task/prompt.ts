@@ -50,6 +50,10 @@ function template(text: string): (input: unknown) => string {
     });
 }
 
+export function usesWholeInput({ system, messages, prompt }: TaskDefinition): boolean {
+  return /\{\{\s*input\s*\}\}/.test(JSON.stringify([system, messages, prompt]));
+}
+
 /** A field by its dotted name. Spreadsheets change the case of headers, so that is forgiven. */
 export function fieldOf(input: unknown, name: string): unknown {
   const value = looseMember(input, name) ?? name.split(".").reduce(looseMember, input);

@@ -11,11 +11,9 @@ import { type AnyTask, buildTask } from "./task.ts";
 /** Loads the tasks of a YAML or JSON file, or those that a TypeScript or JavaScript module exports. */
 export async function loadTasks(path: string): Promise<AnyTask[]> {
   if (/^\.[cm]?[jt]s$/i.test(extname(path))) return importTasks(path);
-  const {
-    $schema: _hint,
-    plan,
-    ...file
-  } = parseOrExplain(taskFileSchema, withoutEmptySections(await readData(path)), path);
+  const data = withoutEmptySections(await readData(path));
+  requireQuotedTemplates(data, path);
+  const { $schema: _hint, plan, ...file } = parseOrExplain(taskFileSchema, data, path);
   const beside = (other: string) => resolve(dirname(path), other);
   const definition = {
     ...file,
@@ -40,6 +38,15 @@ function withoutEmptySections(data: unknown): unknown {
   return isObject(data)
     ? Object.fromEntries(Object.entries(data).filter(([, part]) => part !== null))
     : data;
+}
+
+/** YAML reads a bare `{{input}}` as a map inside a map. */
+function requireQuotedTemplates(data: unknown, path: string): void {
+  const field = ["prompt", "system"].find((name) => isObject(data) && isObject(data[name]));
+  if (field)
+    throw new UsageError(
+      `${path}: ${field}: expected text; put quotes round text that begins with {{`,
+    );
 }
 
 /** Paths in a task file are relative to the file, wherever the command runs. */

@@ -3,12 +3,15 @@ import type { Client, WorkflowHandle } from "@temporalio/client";
 import { NoWorkerError } from "../contract/errors.ts";
 import { PROGRESS_QUERY } from "../contract/names.ts";
 import type { Outcome } from "../contract/outcome.ts";
+import { shellWord } from "../contract/text.ts";
 import type { LiveProgress } from "../workflows/run.ts";
 import { isOutage } from "./errors.ts";
 import { recordedOutcome } from "./join.ts";
 
 export interface RunHandle<Value = unknown> {
   readonly id: string;
+  /** True if `start` found this id already begun, and so began nothing. */
+  readonly joined?: boolean;
   /** Any of the four statuses. Rejects with `NoWorkerError` if no worker ends the run in time. */
   result(): Promise<Outcome<Value>>;
   /** Attempts, time left and ledger so far; `undefined` if no worker answers. */
@@ -95,6 +98,6 @@ async function noWorker(client: Client, workflow: WorkflowHandle): Promise<Error
     );
   return new NoWorkerError(
     `No worker on the task queue "${described.taskQueue}" is serving "${workflowId}". Start one with ` +
-      '"mendloop worker TASK". The run makes no call after its deadline, and its id will give its outcome.',
+      `"mendloop worker TASK --task-queue ${shellWord(described.taskQueue)}". The run makes no call after its deadline, and its id will then give its outcome.`,
   );
 }

@@ -21,6 +21,8 @@ export interface Session {
   connection: NativeConnection;
   namespace: string;
   address: string;
+  /** How a message names the server. */
+  name: string;
   dataConverter?: DataConverter;
   /** Known only for the embedded server. */
   uiUrl?: string;
@@ -60,6 +62,7 @@ export async function openSession(options: SessionOptions = {}): Promise<Session
       connection,
       namespace,
       address,
+      name: embedded ? `the embedded server in ${embedded.home}` : address,
       dataConverter,
       uiUrl: embedded?.uiUrl,
       settled,

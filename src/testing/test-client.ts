@@ -46,7 +46,7 @@ export function createTestClient({ tasks = [], model, scheduler }: TestClientOpt
     const registry = toRegistry((typeof task === "string" ? tasks : [task]).map(withStandIns));
     const handle = earlier?.handle ?? startOffline(registry, id, overTheWire(request));
     runs.set(id, { request: overTheWire(request), handle });
-    return handle as RunHandle<never>;
+    return { ...handle, joined: earlier !== undefined } as RunHandle<never>;
   };
   return { start, run: async (task, options) => (await start(task, options)).result() };
 }

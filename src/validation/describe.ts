@@ -22,7 +22,7 @@ const SIZES = [
   "contains",
   "minContains",
   "maxContains",
-  "not",
+
   "propertyNames",
 ];
 
@@ -51,6 +51,7 @@ export function describe(schema: unknown, root: unknown, depth = 0): string {
   }
   if (Array.isArray(schema.required) && !schema.properties)
     words.push(`with ${quote(schema.required, 200)}`);
+  const bounds: string[] = [];
   for (const [keyword, phrase] of Object.entries(BOUNDS)) {
     const bound = schema[keyword];
     // zod writes the safe range into every integer, and a long pattern beside every format.
@@ -58,8 +59,10 @@ export function describe(schema: unknown, root: unknown, depth = 0): string {
       Math.abs(bound as number) === Number.MAX_SAFE_INTEGER ||
       (keyword === "pattern" && "format" in schema);
     if (bound !== undefined && typeof bound !== "boolean" && !noise)
-      words.push(`${phrase} ${quote(bound, 200)}`);
+      bounds.push(`${phrase} ${quote(bound, 200)}`);
   }
+  if (bounds.length > 0) words.push(bounds.join(" and "));
+  if (isObject(schema.not)) words.push(`other than ${inner(schema.not)}`);
   for (const keyword of SIZES)
     if (keyword in schema) words.push(`with ${keyword} ${quote(schema[keyword], 200)}`);
   return words.join(" ");

@@ -5,6 +5,7 @@ import { isObject } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { DRAFTS, rememberingRefs } from "./drafts.ts";
 import { explainErrors } from "./explain.ts";
+import { meantBy } from "./spelling.ts";
 
 export type JsonSchema = Record<string, unknown> | boolean;
 
@@ -20,9 +21,7 @@ export function compileJsonSchema(
 ): (value: unknown) => Issue[] {
   const text = JSON.stringify(schema);
   const root = compile(text);
-  const unknown = root.schemaAnnotations.find(
-    ({ code }) => strict && code === "unknown-keyword-warning",
-  );
+  const unknown = strict ? unknownKeywords(root)[0] : undefined;
   const problem = (root.schemaErrors?.[0] ?? unknown)?.message ?? unresolvedRef(root);
   if (problem) throw new UsageError(problem);
   const errorsIn = (value: unknown) => explainErrors(root, root.validate(value).errors, value);
@@ -31,6 +30,21 @@ export function compileJsonSchema(
     ? errorsIn
     : (value) => rememberingRefs(() => errorsIn(value));
 }
+
+/** The keywords of a schema that no draft has, but that are one slip from one that some draft has. */
+export function misspeltKeywords(schema: JsonSchema): { keyword: string; meant: string }[] {
+  const known = new Set(DRAFTS.flatMap(({ keywords }) => keywords.map(({ keyword }) => keyword)));
+  const unknown = unknownKeywords(compile(JSON.stringify(schema))).map(({ data }) =>
+    String(data.value),
+  );
+  return [...new Set(unknown)].flatMap((keyword) => {
+    const meant = known.has(keyword) ? undefined : meantBy(keyword, known);
+    return meant ? [{ keyword, meant }] : [];
+  });
+}
+
+const unknownKeywords = (root: ReturnType<typeof compileSchema>) =>
+  root.schemaAnnotations.filter(({ code }) => code === "unknown-keyword-warning");
 
 function compile(text: string) {
   try {

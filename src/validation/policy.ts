@@ -4,6 +4,7 @@ import { clipIssue, issue } from "../contract/issue.ts";
 import { quote } from "../contract/text.ts";
 import { compileJsonSchema, type JsonSchema } from "./json-schema.ts";
 import { keysOf, memberOf, toPointer } from "./pointer.ts";
+import { meantBy } from "./spelling.ts";
 
 /** A rule on one field. Where the field is absent the rule is silent, and the schema speaks. */
 export interface PolicyRule {
@@ -44,17 +45,10 @@ export function toPolicy(policy: PolicyRule[] | PolicyFunction = []): Policy {
 
 /** Throws if a rule's path just misses one of the schema's keys, as it would then never apply. */
 export function checkRulePaths(rules: PolicyRule[], keys: ReadonlySet<string>): void {
-  const plain = (key: string) => key.toLowerCase().replaceAll(/[_-]/g, "");
-  const lessOne = (key: string) => [
-    key,
-    ...Array.from(key, (_, at) => key.slice(0, at) + key.slice(at + 1)),
-  ];
   for (const { path = "" } of rules) {
     const [first] = keysOf(path);
-    if (first === undefined || first.length < 4 || keys.has(first)) continue;
-    const meant = [...keys].find((key) =>
-      lessOne(plain(key)).some((each) => lessOne(plain(first)).includes(each)),
-    );
+    if (first === undefined || keys.has(first)) continue;
+    const meant = meantBy(first, keys);
     if (meant)
       throw new UsageError(
         `the schema has no field "${first}"; did you mean ${toPointer([meant])}?`,

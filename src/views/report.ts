@@ -40,7 +40,7 @@ export function reportSections(reports: Report[]): Section[] {
     ]),
     ...(reports[0]?.score
       ? [
-          section("Score", [
+          section(`Score of ${reports[0].score.pointer || "the value"}`, [
             [
               "mean of the scored",
               ({ score }) => `${decimal(score!.mean)} (${whole(score!.unscored)} not scored)`,
@@ -52,18 +52,22 @@ export function reportSections(reports: Report[]): Section[] {
           ]),
         ]
       : []),
-    section("Repair", [
-      ["first attempt valid (v)", ({ repair }) => estimate(repair.firstValid)],
-      ...Array.from({ length: rounds }, (_, index): [string, (report: Report) => string] => [
-        `repair ${index + 1} valid (q)`,
-        ({ repair }) => estimate(repair.rounds[index]),
-      ]),
-      ...MEASURES.map(([label, cell]): [string, (report: Report) => string] => [
-        label,
-        ({ repair }) => cell(repair),
-      ]),
-      ...ifAny("attempts with no verdict", ({ repair }) => repair.unjudged),
-    ]),
+    section(
+      "Repair",
+      [
+        ["first attempt valid (v)", ({ repair }) => estimate(repair.firstValid)],
+        ...Array.from({ length: rounds }, (_, index): [string, (report: Report) => string] => [
+          `repair ${index + 1} valid (q)`,
+          ({ repair }) => estimate(repair.rounds[index]),
+        ]),
+        ...MEASURES.map(([label, cell]): [string, (report: Report) => string] => [
+          label,
+          ({ repair }) => cell(repair),
+        ]),
+        ...ifAny("attempts with no verdict", ({ repair }) => repair.unjudged),
+      ],
+      [REPAIR_NOTE],
+    ),
     ...categorySection(
       "By first error",
       reports.map(({ name, byCategory }) => [reports.length > 1 ? name : "", byCategory]),
@@ -82,6 +86,9 @@ export function reportSections(reports: Report[]): Section[] {
     ]),
   ];
 }
+
+const REPAIR_NOTE =
+  "Brackets hold 95% intervals. Actions are evidence actions; later calls are model calls after a run's first answer.";
 
 const MEASURES: [string, (measures: RepairMeasures) => string][] = [
   ["runs accepted", ({ runSuccess }) => fraction(runSuccess)],

@@ -8,8 +8,14 @@ import { clip, duration, plural } from "../contract/text.ts";
 /** A step just decided, or the end of a run, with the run's state at that moment. */
 export type Decision = { step: Step; progress: Progress } | { outcome: Outcome };
 
+export interface Tracer {
+  decided(decision: Decision): void;
+  /** A call has gone out. If the history ends here, this is all that is known of the run. */
+  began(progress: Progress): void;
+}
+
 /** Empty except under replay, whose entry module listens. */
-export const tracer: { listen?: (decision: Decision) => void } = {};
+export const tracer: Partial<Tracer> = {};
 
 export function indexRun(values: Partial<Record<keyof typeof SEARCH_ATTRIBUTES, string>>): void {
   const pairs = Object.entries(SEARCH_ATTRIBUTES).flatMap(([field, name]) => {

@@ -27,7 +27,7 @@ export async function runOperation(operation: Operation): Promise<Outcome> {
           new Stop("task_error", pinned.message),
         )
       : await withPorts(pinned, (ports) => runLoop(begin(operation, pinned, ports)));
-  tracer.listen?.({ outcome });
+  tracer.decided?.({ outcome });
   if (!pinned.silent) countOutcome(outcome);
   return outcome;
 }
@@ -37,7 +37,8 @@ function begin({ adapt, watch, ...setup }: Operation, pinned: Pinned, ports: Por
     ...setup,
     pinned,
     ports: adapt?.(ports) ?? ports,
-    onStep: (each, step) => tracer.listen?.({ step: { ...step }, progress: each.progress() }),
+    onCall: (each) => tracer.began?.(each.progress()),
+    onStep: (each, step) => tracer.decided?.({ step: { ...step }, progress: each.progress() }),
   });
   watch?.(run);
   return run;

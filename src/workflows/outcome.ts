@@ -1,7 +1,7 @@
 import type { Failed, Progress, Stopped } from "../contract/outcome.ts";
 import type { RunRequest } from "../contract/request.ts";
 import { isOneOf, STOP_REASONS } from "../contract/status.ts";
-import { clip, plural, shellWord } from "../contract/text.ts";
+import { clip, duration, plural, shellWord } from "../contract/text.ts";
 import { usageOf } from "./steps.ts";
 import type { Stop } from "./stop.ts";
 
@@ -11,7 +11,8 @@ const ADVICE: Record<Stop["reason"], string> = {
   external_work: "Raise the limit on outside work",
   policy: "Change the request so that it keeps to the task's policy",
   transport: "Check that the model server is up, then run again under a new id",
-  model_rejected: "Fix the key, quota, model name or prompt size, then run again under a new id",
+  model_rejected:
+    "Fix the key, quota, address, model name or prompt size, then run again under a new id",
   scheduler: "Check the scheduler",
   task_error: "Fix the task or the request, then run again under a new id",
   cancelled: "Run again under a new id if the result is still wanted",
@@ -28,8 +29,18 @@ export function outcomeOfStop(
     ...progress,
   });
   return isOneOf(STOP_REASONS, reason)
-    ? { status: "repair_exhausted", reason, ...ending(message || ADVICE[reason]) }
+    ? {
+        status: "repair_exhausted",
+        reason,
+        ...ending(message || (reason === "deadline" && adviceIfNoCall(progress)) || ADVICE[reason]),
+      }
     : { status: "failed", reason, message, ...ending(ADVICE[reason]) };
+}
+
+/** No faster model would help a run that never reached one. */
+function adviceIfNoCall({ usage, limits }: Progress): string | undefined {
+  if (usage.modelCalls > 0 || !limits) return undefined;
+  return `The deadline of ${duration(limits.deadline)} passed before any model call: raise it, or check that a worker was running`;
 }
 
 /** The outcome of a run that never began, because its task or request could not be read. */

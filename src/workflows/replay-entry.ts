@@ -1,12 +1,14 @@
 // What a replay bundles: the same workflows, reporting each decision.
 import { proxySinks, type Sinks } from "@temporalio/workflow";
-import { type Decision, tracer } from "./observe.ts";
+import { type Tracer, tracer } from "./observe.ts";
 
 export interface ReplaySinks extends Sinks {
-  replay: { decision(decision: Decision): void };
+  replay: Pick<Tracer, keyof Tracer>;
 }
 
-tracer.listen = (decision) => proxySinks<ReplaySinks>().replay.decision(decision);
+const { replay } = proxySinks<ReplaySinks>();
+tracer.decided = (decision) => replay.decided(decision);
+tracer.began = (progress) => replay.began(progress);
 
 export { repairBatch } from "./batch/repair-batch.ts";
 export { repairLoop } from "./repair-loop.ts";

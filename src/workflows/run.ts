@@ -18,7 +18,8 @@ export interface RunSetup {
   /** In milliseconds since the epoch, on the ports' clock. */
   startedAt: number;
   ports: Ports;
-  /** Told of each step once it is decided. */
+  /** Told of each step as its call goes out, and once it is decided. */
+  onCall?: (run: Run) => void;
   onStep?: (run: Run, step: Step) => void;
 }
 
@@ -95,7 +96,9 @@ export class Run {
     this.checkClock();
     const step = newStep({ attempt: this.attempts, atMs: clock.now() - this.startedAt, ...begun });
     this.steps.push(step);
-    const result = await clock.until(this.deadlineAt, call());
+    const called = call();
+    this.setup.onCall?.(this);
+    const result = await clock.until(this.deadlineAt, called);
     if (result !== undefined) settle(result, step);
     step.ms = clock.now() - this.startedAt - step.atMs;
     step.dropped = result === undefined || clock.cancelled() || this.timeLeft <= 0;

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/cli.js";
 import { evalJob, MALFORMED, VALID } from "../support/eval-job.js";
-import { jsonl, model, parseLines, unique, workspace } from "../support/fixtures.js";
+import { client, jsonl, model, parseLines, unique, workspace } from "../support/fixtures.js";
 import { promptOf } from "../support/servers.js";
 
 const BATCH = "batch task.json items.jsonl --out out.jsonl --concurrency 4";
@@ -201,4 +201,43 @@ test("nothing is overwritten or paid for when the output or a row is wrong", asy
     });
   }
   expect([batch.read("out.jsonl"), batch.requests.length]).toEqual([before, 2]);
+});
+
+test("a batch that only failed says why, and goes on once its task is put right", async () => {
+  const batch = await batchOf(6, () => VALID);
+  const down = await model(() => ({ http: 500 }));
+  expect(
+    await batch.run(`${BATCH} --base-url ${down.baseUrl} --max-transport-retries 0`),
+  ).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("The last failure: HTTP 500"),
+  });
+  expect(await batch.run(BATCH)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("--retry-failed will replace"),
+  });
+  expect((await batch.run(`${BATCH} --retry-failed`)).code).toBe(0);
+  expect([batch.complete(), batch.results().length]).toEqual([true, 6]);
+  expect((await batch.run(`${BATCH} --retry-failed --model other`)).code).toBe(2);
+  expect(batch.complete()).toBe(true);
+});
+
+test("a finished batch leaves no workflow running, and show quotes each item's own replies", async () => {
+  const answer = (request, index) =>
+    index === 1
+      ? { http: 500 }
+      : promptOf(request).includes("rejected")
+        ? VALID
+        : { after: itemOf(request) === "i2" ? 300 : 0, reply: `no JSON for ${itemOf(request)}` };
+  const batch = await batchOf(3, answer);
+  const id = unique("batch");
+  await batch.run(`${BATCH} --id ${id}`);
+  const { temporal } = await client();
+  expect((await temporal.workflow.getHandle(`${id}.1`).describe()).status.name).toBe("COMPLETED");
+  expect(batch.complete()).toBe(true);
+  for (const { item, operation } of batch.results()) {
+    const { stdout } = await batch.run(`show ${operation}`);
+    expect(stdout.match(/(?<=reply: ).*/g)).toEqual([`no JSON for ${item}`, VALID]);
+    expect(stdout).toMatch(/attempt 1: invalid\n.*\n *reply: no JSON/);
+  }
 });

@@ -93,12 +93,17 @@ test.each([
   ],
   ["run task.json --task-queue q --model m", "--model: with --task-queue"],
   ["run absent.yaml", "absent.yaml: ENOENT"],
+  ["run eval-job", "add --task-queue"],
+  ["run bare.yaml", "prompt: expected text; put quotes"],
+  ['run fields.json --input {"text":1}', "use --input-json"],
   ["batch task.json task.json --out o --concurrency 0", "--concurrency: use at least 1"],
   ["limits --v 2 --q 0.5", "--v: use at most 1"],
   ["report task.json", "task.json:1: this is not a mendloop result"],
   ["replay task.json", "not a Temporal history"],
 ])("%s exits 2 with one line, and starts nothing", async (command, message) => {
-  const { run, write, path } = await project([]);
+  const { run, write, path, task } = await project([]);
+  write("bare.yaml", "name: bare\nprompt: {{input.text}}\n");
+  write("fields.json", { ...task, prompt: "{{input.text}}" });
   write("big.json", JSON.stringify("x".repeat(1_100_000)));
   const { code, stdout, stderr } = await run(command, { env: { TEMPORAL_ADDRESS: undefined } });
   expect({ code, stdout, stderr: stderr.split("\n") }).toEqual({
@@ -242,4 +247,48 @@ test("a profile picks the server and namespace, and a data converter hides the p
   );
   expect((await run(`replay ${json.operation}`, { env })).code).toBe(0);
   expect((await run(`show ${json.operation}`, { env })).stdout).toContain('reply: {"split"');
+});
+
+test("says when the input is left empty, and when an outcome is an earlier one", async () => {
+  const { run, requests } = await project([VALID]);
+  const command = `run task.json --id ${unique("twice")}`;
+  const [first, second] = [await run(command), await run(command)];
+  expect(first.stderr).toContain("{{input}} is empty");
+  expect([first, second].map(({ stderr }) => stderr.includes("begun earlier"))).toEqual([
+    false,
+    true,
+  ]);
+  expect(requests).toHaveLength(1);
+});
+
+test("says when a flag cannot raise the limit of running workers", async () => {
+  const { run, worker } = await project(() => MALFORMED);
+  const queue = `--task-queue ${unique("queue")}`;
+  await worker(`task.json ${queue}`);
+  const { stderr } = await run(`run eval-job ${queue} --max-attempts 5 --deadline 9s`);
+  expect(stderr.match(/.*cannot raise.*/g)).toEqual([
+    "--max-attempts cannot raise the limit of the workers' task, which is 2.",
+  ]);
+});
+
+test("names a misspelt keyword of the schema, and leaves other unknown ones alone", async () => {
+  const schema = {
+    requierd: ["a"],
+    example: 1,
+    properties: { typ: { minlength: 1, "x-order": 1 } },
+  };
+  const { run } = await project([], { schema, policy: [] });
+  const { stderr } = await run("check task.json - --json", {
+    stdin: jsonl([{ reply: '{"typ": "x"}' }]),
+  });
+  expect(
+    [...stderr.matchAll(/"(\w+)".*mean "(\w+)"/g)].map((match) => match.slice(1).join()).toSorted(),
+  ).toEqual(["minlength,minLength", "requierd,required"]);
+});
+
+test("a 404 names the address that was asked", async () => {
+  const { run, task } = await project([{ http: 404 }]);
+  expect((await run("run task.json --json")).json.message).toContain(
+    `${task.model.baseUrl}/chat/completions;`,
+  );
 });

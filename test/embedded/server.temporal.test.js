@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { temporalBinary } from "../../src/embedded/binary.ts";
 import { isListening } from "../../src/embedded/process.ts";
@@ -91,6 +91,10 @@ test("npm start shows a repair and the four stops, and says that they are script
       /scripted.*accepted_draft.*\(deadline\).*\(attempts\).*\(external_work\).*\(policy\)/s,
     ),
   ]);
+  const [, quoted] = /among the rest:\s*```text\n(.*?)```/s.exec(
+    readFileSync(`${ROOT}README.md`, "utf8"),
+  );
+  expect(stdout).toContain(quoted);
 });
 
 test("npm start uses a model that is configured", async () => {

@@ -117,7 +117,7 @@ test.each([
   [
     { type: "integer", minimum: 1, maximum: 9 },
     10,
-    "Expected integer at least 1 at most 9, got 10.",
+    "Expected integer at least 1 and at most 9, got 10.",
   ],
   [
     { $ref: "#/$defs/n", maximum: 5, $defs: { n: { type: "integer" } } },
