@@ -4,7 +4,8 @@ import type { Issue } from "../contract/outcome.ts";
 import { compileJsonSchema, type JsonSchema } from "./json-schema.ts";
 import { toPointer } from "./pointer.ts";
 import { type Shape, shapeOf } from "./shape.ts";
-import { inputSchemaOf, isStandardSchema, issuesOf } from "./standard-schema.ts";
+import { isStandardSchema, issuesOf } from "./standard-schema.ts";
+import { inputSchemaOf } from "./to-json-schema.ts";
 
 export type AnySchema<Value = unknown> = StandardSchemaV1<unknown, Value> | JsonSchema;
 

@@ -1,28 +1,12 @@
-import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
-import { toJSONSchema, type ZodType } from "zod";
+import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_ERRORS } from "../contract/sizes.ts";
 import { quote } from "../contract/text.ts";
 import { typeCode } from "./explain.ts";
-import type { JsonSchema } from "./json-schema.ts";
 import { toPointer, valueAt } from "./pointer.ts";
 
 export function isStandardSchema(schema: unknown): schema is StandardSchemaV1 {
   return schema instanceof Object && "~standard" in schema;
-}
-
-/** The JSON Schema of what a Standard Schema takes, where its library can give one. */
-export function inputSchemaOf(schema: StandardSchemaV1): JsonSchema | undefined {
-  const { jsonSchema } = schema["~standard"] as Partial<StandardJSONSchemaV1.Props>;
-  if (jsonSchema)
-    return jsonSchema.input({
-      target: "draft-2020-12",
-      libraryOptions: { unrepresentable: "any" },
-    });
-  // zod/mini leaves the conversion to a function.
-  return "_zod" in schema
-    ? toJSONSchema(schema as ZodType, { io: "input", unrepresentable: "any" })
-    : undefined;
 }
 
 /**

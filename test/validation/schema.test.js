@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { toStandardJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import * as mini from "zod/mini";
+import { z as z3 } from "zod/v3";
 import { compileJsonSchema } from "../../src/validation/json-schema.ts";
 import { toSchema } from "../../src/validation/schema.ts";
 import { model } from "../support/fixtures.js";
@@ -81,15 +81,20 @@ const LIBRARIES = {
     e: mini.enum(["a", "b"]),
     l: mini.array(mini.number()),
   }),
-  valibot: toStandardJsonSchema(
-    v.object({
-      n: v.pipe(v.number(), v.integer(), v.minValue(1)),
-      s: v.string(),
-      b: v.boolean(),
-      e: v.picklist(["a", "b"]),
-      l: v.array(v.number()),
-    }),
-  ),
+  "zod 3": z3.object({
+    n: z3.number().int().min(1),
+    s: z3.string(),
+    b: z3.boolean(),
+    e: z3.enum(["a", "b"]),
+    l: z3.array(z3.number()),
+  }),
+  valibot: v.object({
+    n: v.pipe(v.number(), v.integer(), v.minValue(1)),
+    s: v.string(),
+    b: v.boolean(),
+    e: v.picklist(["a", "b"]),
+    l: v.array(v.number()),
+  }),
 };
 
 test.each(Object.keys(LIBRARIES))("%s gives the same codes as the others", async (library) => {
@@ -276,3 +281,44 @@ test.each([
 ])("refuses the broken schema %j", (schema) => {
   expect(() => toSchema(schema)).toThrow(expect.objectContaining({ name: "UsageError" }));
 });
+
+const tree3 = z3.object({
+  name: z3
+    .string()
+    .trim()
+    .refine((name) => name !== "no")
+    .transform((name) => name.length),
+  mail: z3.string().email().optional(),
+  pair: z3.tuple([z3.string(), z3.number().positive()]).nullish(),
+  kids: z3.lazy(() => z3.array(tree3)).default([]),
+});
+const treeV = v.object({
+  name: v.pipe(
+    v.string(),
+    v.trim(),
+    v.check((name) => name !== "no"),
+    v.transform((name) => name.length),
+  ),
+  mail: v.optional(v.pipe(v.string(), v.email())),
+  pair: v.nullish(v.tuple([v.string(), v.pipe(v.number(), v.gtValue(0))])),
+  kids: v.optional(v.array(v.lazy(() => treeV)), []),
+});
+
+test.each([
+  ["zod 3", tree3],
+  ["valibot", treeV],
+])(
+  "a %s schema with recursion, transforms and refinements is shown to the model and still decides",
+  async (_library, tree) => {
+    const { json, validate } = toSchema(tree);
+    expect(json).toMatchObject({ properties: { name: { type: "string" } }, required: ["name"] });
+    expect(await validate({ name: " abc ", stray: 1, kids: [{ name: "x" }] })).toEqual({
+      value: { name: 3, kids: [{ name: 1, kids: [] }] },
+    });
+    expect(await codesOf(tree, { name: "no" })).toEqual(["custom /name"]);
+    expect(await codesOf(tree, { name: "a", kids: [{ name: 1, pair: ["a", 0] }] })).toEqual([
+      "string_type /kids/0/name",
+      "too_small /kids/0/pair/1",
+    ]);
+  },
+);
