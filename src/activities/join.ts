@@ -1,6 +1,7 @@
 import { UsageError } from "../contract/errors.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import type { RunRequest } from "../contract/request.ts";
+import { isEndedByForce } from "../temporal/errors.ts";
 import { checkSameRequest, recordedOutcome } from "../temporal/join.ts";
 import { ApplicationFailure, Context } from "../temporal/sdk.ts";
 
@@ -12,7 +13,7 @@ export async function join(id: string, request: RunRequest, over: AbortSignal): 
     return await client.withAbortSignal(over, () => recordedOutcome(client.workflow.getHandle(id)));
   } catch (error) {
     if (error instanceof UsageError) throw ApplicationFailure.nonRetryable(error.message);
-    if ((error as Error).name !== "WorkflowFailedError") throw error;
+    if (!isEndedByForce(error)) throw error;
     throw ApplicationFailure.nonRetryable(`${id} ended without an outcome`);
   }
 }

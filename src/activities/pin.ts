@@ -2,7 +2,7 @@ import type { Claim, Pinned } from "../contract/calls.ts";
 import { messageOf } from "../contract/errors.ts";
 import { type Fault, fault } from "../contract/faults.ts";
 import { canonical } from "../contract/json.ts";
-import { lowered } from "../contract/limits.ts";
+import { limitsSchema, lowered } from "../contract/limits.ts";
 import { type ParsedRequest, parseRequest, requestSchema } from "../contract/request.ts";
 import { estimateTokens } from "../contract/tokens.ts";
 import { planTurn, writeRequest } from "../task/request.ts";
@@ -34,10 +34,15 @@ export function pinAhead(task: AnyTask, request: ParsedRequest): Pinned | undefi
   return pinned.kind === "pinned" && pinned.limits.maxTokens === undefined ? pinned : undefined;
 }
 
-export function isTrueClaim(task: AnyTask, claim: Claim): boolean {
+/** Whether a claim gives its run nothing that the task's own look-up would not. */
+export function isWithinTask(task: AnyTask, claim: Claim): boolean {
   const request = requestSchema.safeParse(claim.request).data;
-  const pinned = request && pinAhead(task, request);
-  return pinned !== undefined && canonical(pinned) === canonical(claim.pinned);
+  const allowed = request && pinAhead(task, request);
+  const limits = limitsSchema.safeParse(claim.pinned.limits).data;
+  // Under a token limit, the claim's own estimates would set what each call reserves and may write.
+  if (!allowed || !limits || limits.maxTokens !== undefined) return false;
+  const raised = canonical(lowered(allowed.limits, limits)) !== canonical(limits);
+  return !raised && (allowed.deduplicates || !claim.pinned.deduplicates);
 }
 
 function pinLimits(task: AnyTask, request: ParsedRequest): Pinned | Fault {

@@ -12,13 +12,13 @@ import { normalFinishReason } from "../task/envelope.ts";
 import { planTurn, type TurnPlan, writeRequest } from "../task/request.ts";
 import type { AnyTask } from "../task/task.ts";
 import { readTurn } from "../task/turn.ts";
-import { isTrueClaim } from "./pin.ts";
+import { isWithinTask } from "./pin.ts";
 import { expiredBeforeStart, type Host, thrownByTask } from "./serve.ts";
 
 /** Makes at most one request to the model, and validates what comes back. */
 export async function propose(task: AnyTask, call: ProposeCall, host: Host): Promise<Proposal> {
-  if (call.claim && !isTrueClaim(task, call.claim)) {
-    return fault("bad_task", "The run was started with limits that are not its task's.");
+  if (call.claim && !isWithinTask(task, call.claim)) {
+    return fault("bad_task", "The run was started with limits beyond its task's.");
   }
   let plan, ask;
   try {

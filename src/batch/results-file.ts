@@ -96,16 +96,23 @@ export class ResultsFile {
     await this.load();
   }
 
+  /** Records whether the file has all that its batch has done. */
+  markSettled(settled: boolean): void {
+    this.manifest = { ...this.manifest, settled };
+    writeManifest(this.path, this.manifest);
+  }
+
   async close(): Promise<void> {
     closeSync(this.descriptor!);
     await this.unlock().catch(() => {});
   }
 
+  /** After a go that was cut short, the server may hold results and jobs that the file does not show. */
   private async changeTask(task: string, retryFailed: boolean): Promise<void> {
-    const allFailed = this.retriable === this.items.size;
-    if (this.items.size > 0 && !(allFailed && retryFailed)) {
+    const replaceable = this.manifest.settled && this.retriable === this.items.size;
+    if (!replaceable || !retryFailed) {
       closeSync(this.descriptor!);
-      const fix = allFailed
+      const fix = replaceable
         ? "they all failed, so --retry-failed will replace them"
         : "use that one, or choose another --out";
       throw new UsageError(
@@ -155,8 +162,10 @@ function manifestFor(path: string, { name, id, ...identity }: Identity): Manifes
   const earlier = stats && beside;
   const sameItems = earlier?.items === identity.items;
   const sameId = id === undefined || earlier?.id === id;
-  if (earlier && sameItems && sameId) return { ...earlier, total: identity.total };
-  if (!stats || stats.size === 0) {
+  const empty = !stats || stats.size === 0;
+  if (earlier && sameItems && sameId && (earlier.task === identity.task || !empty))
+    return { ...earlier, total: identity.total };
+  if (empty) {
     return {
       version: 1,
       id: id ?? `${name}-batch-${randomBytes(6).toString("hex")}`,

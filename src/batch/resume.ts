@@ -41,7 +41,7 @@ export async function findSegments(
     );
     if (lacking.length === 0 && !open[number - 1]) continue;
 
-    const segment = new SegmentHandle(client, id, input);
+    const segment = new SegmentHandle(client, id, taskQueue, input);
     await segment.checkStatus();
     // Its old grant is unknown and may be too large, so it hands back what it has not begun.
     await segment.allow({ phase: "drain" });

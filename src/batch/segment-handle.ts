@@ -12,6 +12,7 @@ import { NoWorkerError, UsageError } from "../contract/errors.ts";
 import { canonical } from "../contract/json.ts";
 import { BATCH_WORKFLOW, GRANT_SIGNAL, PAGE_QUERY } from "../contract/names.ts";
 import { isAlreadyStarted, isNotFound, isOutage, isUnserved } from "../temporal/errors.ts";
+import { unserved } from "../temporal/queues.ts";
 
 const CALL_MS = 5000;
 /** How long a segment may stay silent: before any worker has answered for it, and after. */
@@ -31,13 +32,15 @@ export class SegmentHandle {
   closed?: "completed" | "terminated";
   private readonly client: Client;
   private readonly workflow: WorkflowHandle;
+  private readonly taskQueue: string;
   private items: SegmentItem[];
   private read = 0;
   private answered = false;
   private heardAt = Date.now();
   private checkedAt = Date.now();
 
-  constructor(client: Client, id: string, { items, grant }: SegmentRequest) {
+  constructor(client: Client, id: string, taskQueue: string, { items, grant }: SegmentRequest) {
+    this.taskQueue = taskQueue;
     this.client = client;
     this.workflow = client.workflow.getHandle(id);
     this.items = items;
@@ -75,7 +78,7 @@ export class SegmentHandle {
         await sleep(1000);
       }
     }
-    return new SegmentHandle(client, workflowId, request);
+    return new SegmentHandle(client, workflowId, taskQueue, request);
   }
 
   /** Slots that it may be using. */
@@ -107,9 +110,8 @@ export class SegmentHandle {
       await this.checkStatus();
     if (!page) {
       if (Date.now() < this.heardAt + SILENCE_MS[this.answered ? "later" : "first"]) return [];
-      throw new NoWorkerError(
-        `No worker is serving ${this.workflow.workflowId}. Start one with "mendloop worker TASK --task-queue NAME", then run the batch again.`,
-      );
+      const advice = unserved(this.workflow.workflowId, this.taskQueue);
+      throw new NoWorkerError(`${advice} The batch will then go on when it is run again.`);
     }
     this.answered = true;
     this.heardAt = Date.now();

@@ -20,12 +20,15 @@ export async function completeFile(
   file: ResultsFile,
   batch: FileBatch,
 ): Promise<Halt | undefined> {
+  file.markSettled(false);
   if (file.starved > 0 || (batch.retryFailed && file.retriable > 0)) {
     // Whatever the last round still has in flight must land first, or it would be paid for twice.
     await pass(client, file, { ...batch, signal: AbortSignal.abort() });
     await file.beginRound(batch.retryFailed);
   }
-  return pass(client, file, batch);
+  const halt = await pass(client, file, batch);
+  file.markSettled(true);
+  return halt;
 }
 
 async function pass(

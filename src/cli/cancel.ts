@@ -1,11 +1,11 @@
-import { UsageError } from "../contract/errors.ts";
+import { NoWorkerError, UsageError } from "../contract/errors.ts";
 import { LOOP_WORKFLOW } from "../contract/names.ts";
 import { fetchHistory } from "../history/read-run.ts";
 import { runHandle } from "../temporal/run-handle.ts";
 import { drawOutcome } from "../views/run.ts";
 import { withSession } from "./connect.ts";
 import { EXIT } from "./exit.ts";
-import { type OutputFlags, printResult } from "./output.ts";
+import { note, type OutputFlags, printResult } from "./output.ts";
 
 /** Prints the outcome, which is the recorded one if the run had already ended. */
 export default async function cancel(id: string, flags: OutputFlags): Promise<number> {
@@ -16,7 +16,11 @@ export default async function cancel(id: string, flags: OutputFlags): Promise<nu
       throw new UsageError(`"${id}" is part of a ${type} workflow; stop a batch with Ctrl-C`);
     const handle = runHandle(session.client, id);
     await handle.cancel();
-    return handle.result();
+    return handle.result().catch((error: unknown) => {
+      if (error instanceof NoWorkerError)
+        note("The cancellation is recorded, but it takes a worker to end the run.");
+      throw error;
+    });
   });
   await printResult(flags, outcome, () => drawOutcome(outcome));
   return EXIT.ok;

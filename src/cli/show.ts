@@ -25,7 +25,7 @@ const hasReply = ({ kind, result }: Step) =>
 
 function drawTimeline(
   id: string,
-  { outcome, progress, running, timeLeftMs, replies, taskQueue }: RunRecord,
+  { outcome, progress, running, timeLeftMs, replies, taskQueue, unserved }: RunRecord,
 ): string {
   const unshown = [...replies];
   const steps = (progress?.steps ?? []).flatMap((step) => {
@@ -38,16 +38,15 @@ function drawTimeline(
   });
   const limits = progress?.limits;
   const heading = `${id}${limits ? `: ${progress.task}, up to ${plural(limits.maxAttempts, "attempt")} within ${duration(limits.deadline)}` : ""}`;
-  const left =
-    timeLeftMs === undefined
-      ? `no worker on the task queue "${taskQueue}" is answering for it`
-      : `${duration(timeLeftMs)} left`;
+  const state = [
+    `running: attempt ${progress?.attempts ?? 0}`,
+    timeLeftMs !== undefined && `${duration(timeLeftMs)} left`,
+    unserved && `no worker on the task queue "${taskQueue}" is answering for it`,
+  ];
   const end = outcome
     ? [drawOutcome(outcome)]
     : [
-        running
-          ? `running: attempt ${progress?.attempts ?? 0}, ${left}`
-          : "terminated before it had an outcome",
+        running ? state.filter(Boolean).join(", ") : "terminated before it had an outcome",
         ...(progress?.dispatches ?? []).map(drawEntry),
       ];
   return printable([heading, ...steps, ...end].join("\n"));

@@ -24,17 +24,17 @@ export interface WorkerTraits {
   searchable: boolean;
   /** Set if none of them exports metrics, which cost a tenth of a batch to record. */
   silent?: boolean;
+  /** Set if the queue is one worker's alone. */
+  alone?: boolean;
 }
 
 /** What a client that is its own worker knows without a look-up. */
-export interface PinnedAhead {
-  pinned: Pinned;
-  traits: WorkerTraits;
-}
+export type PinnedAhead = Pinned & WorkerTraits;
 
 /** Whoever can start a workflow can forge limits pinned ahead, so each call has them checked. */
 export interface Claim {
   request: Omit<RunRequest, "input" | "draft">;
+  /** The very object that governs the run. */
   pinned: Pinned;
 }
 

@@ -21,6 +21,8 @@ const manifestSchema = z.object({
   items: z.string(),
   /** Charged to failed results that were replaced. */
   tokensReplaced: z.number(),
+  /** True from when a go has fetched every result that the server holds, until the next begins. */
+  settled: z.boolean().optional(),
 });
 
 export type Manifest = z.infer<typeof manifestSchema>;

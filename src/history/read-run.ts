@@ -14,6 +14,8 @@ export interface RunRecord {
   progress?: Progress;
   running: boolean;
   timeLeftMs?: number;
+  /** Set if a worker was asked about it and none answered. */
+  unserved?: boolean;
   /** The start of each reply and draft, in order. */
   replies: string[];
   taskQueue: string;
@@ -67,5 +69,5 @@ export async function readRun(session: Session, operation: string): Promise<RunR
   const progress = (await replayHistory(history, { dataConverter, id })).states.get(operation);
   if (!progress && !single) throw new UsageError(`${id} has no record of the item "${operation}"`);
   const outcome = progress && "status" in progress ? (progress as Outcome) : undefined;
-  return { ...record, progress, outcome, running: open && !outcome };
+  return { ...record, progress, outcome, running: open && !outcome, unserved: single && open };
 }

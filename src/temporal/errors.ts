@@ -36,3 +36,6 @@ export const isNotFound = (error: unknown) =>
 
 export const isAlreadyStarted = (error: unknown) =>
   (error as Error).name === "WorkflowExecutionAlreadyStartedError";
+
+/** From `recordedOutcome`: the workflow was terminated or timed out, and so recorded no outcome. */
+export const isEndedByForce = (error: unknown) => (error as Error).name === "WorkflowFailedError";

@@ -1,15 +1,14 @@
-import { hash, randomBytes } from "node:crypto";
+import { hash } from "node:crypto";
 import { pinAhead } from "../activities/pin.ts";
 import type { PinnedAhead } from "../contract/calls.ts";
 import { UsageError } from "../contract/errors.ts";
 import type { ParsedRequest } from "../contract/request.ts";
 import { fingerprintOf } from "../task/fingerprint.ts";
 import type { AnyTask } from "../task/task.ts";
+import { fingerprintIn, privateQueue } from "./queues.ts";
 import { exportsMetrics } from "./runtime.ts";
 import { type Serving, serveTasks } from "./serving.ts";
 import type { Session } from "./session.ts";
-
-const PRIVATE_QUEUE = /^mendloop-([\da-f]{16})-[\da-f]{8}$/;
 
 /**
  * The workers of a client that serves its own tasks. Its queue is named after their definitions
@@ -28,12 +27,12 @@ export class OwnWorkers {
     this.session = session;
     this.tasks = tasks;
     this.fingerprint = hash("sha256", tasks.map(fingerprintOf).toSorted().join()).slice(0, 16);
-    this.taskQueue = `mendloop-${this.fingerprint}-${randomBytes(4).toString("hex")}`;
+    this.taskQueue = privateQueue(this.fingerprint);
   }
 
   serve(taskQueue = this.taskQueue): Promise<Serving> {
     if (!this.serving.has(taskQueue)) {
-      const options = { taskQueue, brief: this.brief, silent: !exportsMetrics() };
+      const options = { taskQueue, brief: this.brief, silent: !exportsMetrics(), alone: true };
       this.serving.set(taskQueue, serveTasks(this.session, this.tasks, options));
     }
     return this.serving.get(taskQueue)!;
@@ -43,12 +42,12 @@ export class OwnWorkers {
   async pinAhead(request: ParsedRequest): Promise<PinnedAhead | undefined> {
     const task = this.tasks.find(({ name }) => name === request.task);
     const pinned = task && pinAhead(task, request);
-    return pinned && { pinned, traits: await (await this.serve()).traits() };
+    return pinned && { ...pinned, ...(await (await this.serve()).traits()) };
   }
 
   /** Throws if an id's run was started by a client whose tasks were defined differently. */
   checkSameTasks(taskQueue: string, id: string): void {
-    const theirs = PRIVATE_QUEUE.exec(taskQueue)?.[1];
+    const theirs = fingerprintIn(taskQueue);
     if (theirs === undefined || theirs === this.fingerprint) return;
     throw new UsageError(
       `the id "${id}" already belongs to a run of a different task definition; use a new id`,
@@ -57,7 +56,7 @@ export class OwnWorkers {
 
   /** Serves the queue of an earlier client with the same tasks, which may have been killed. */
   async adopt(taskQueue: string): Promise<void> {
-    if (PRIVATE_QUEUE.exec(taskQueue)?.[1] === this.fingerprint) await this.serve(taskQueue);
+    if (fingerprintIn(taskQueue) === this.fingerprint) await this.serve(taskQueue);
   }
 
   async stop(): Promise<void> {

@@ -5,8 +5,9 @@ import { PROGRESS_QUERY } from "../contract/names.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import { shellWord } from "../contract/text.ts";
 import type { LiveProgress } from "../workflows/run.ts";
-import { isOutage } from "./errors.ts";
+import { isEndedByForce, isOutage } from "./errors.ts";
 import { recordedOutcome } from "./join.ts";
+import { unserved } from "./queues.ts";
 
 export interface RunHandle<Value = unknown> {
   readonly id: string;
@@ -81,10 +82,19 @@ async function throughRestarts(workflow: WorkflowHandle, signal: AbortSignal): P
     try {
       return await recordedOutcome(workflow);
     } catch (error) {
+      if (isEndedByForce(error)) throw withoutOutcome(workflow, error);
       if (!isOutage(error)) throw error;
       await sleep(200, undefined, { signal });
     }
   }
+}
+
+function withoutOutcome({ workflowId }: WorkflowHandle, cause: unknown): Error {
+  const show = `mendloop show ${shellWord(workflowId)}`;
+  return new Error(
+    `"${workflowId}" was terminated before it had an outcome; "${show}" lists any jobs that it sent`,
+    { cause },
+  );
 }
 
 async function noWorker(client: Client, workflow: WorkflowHandle): Promise<Error> {
@@ -97,7 +107,6 @@ async function noWorker(client: Client, workflow: WorkflowHandle): Promise<Error
       `The Temporal server stopped answering. Ask for "${workflowId}" again when it is back.`,
     );
   return new NoWorkerError(
-    `No worker on the task queue "${described.taskQueue}" is serving "${workflowId}". Start one with ` +
-      `"mendloop worker TASK --task-queue ${shellWord(described.taskQueue)}". The run makes no call after its deadline, and its id will then give its outcome.`,
+    `${unserved(workflowId, described.taskQueue)} The run makes no call after its deadline, and its id will then give its outcome.`,
   );
 }

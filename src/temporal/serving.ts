@@ -33,7 +33,7 @@ export interface Serving {
   drain(): Promise<void>;
 }
 
-interface ServeOptions extends Pick<WorkerTraits, "silent"> {
+interface ServeOptions extends Pick<WorkerTraits, "silent" | "alone"> {
   taskQueue: string;
   /** Runs workflows on this thread, which is all that the SDK's debug mode changes here. */
   brief?: boolean;
@@ -43,13 +43,13 @@ interface ServeOptions extends Pick<WorkerTraits, "silent"> {
 export async function serveTasks(
   session: Session,
   tasks: readonly AnyTask[],
-  { taskQueue, brief, silent }: ServeOptions,
+  { taskQueue, brief, ...known }: ServeOptions,
 ): Promise<Serving> {
   const { connection, namespace, dataConverter, searchable } = session;
   const traits = async () => ({
     heartbeatMs: HEARTBEAT_TIMEOUT_MS,
     searchable: await searchable(),
-    silent,
+    ...known,
   });
   const activities = activitiesFor(tasks, traits);
   const bundle = await workflowBundle("worker-entry", dataConverter?.payloadConverterPath);

@@ -39,6 +39,6 @@ function bindingSentence({
     case "tokens":
       return `The token limit binds: another attempt would take the run past ${whole(inputs.maxTokens!)} tokens.`;
     case "attempts":
-      return `The attempts bind: ${plural(limits.maxAttempts, "attempt")} give ${percent(repairs[limits.maxAttempts - 1]!.valid)} valid, against a target of ${percent(inputs.target)}.`;
+      return `The attempts bind: ${percent(repairs[limits.maxAttempts - 1]!.valid)} are valid within ${plural(limits.maxAttempts, "attempt")}, against a target of ${percent(inputs.target)}.`;
   }
 }

@@ -25,8 +25,8 @@ export async function repairLoop(
     run?.live(workflowInfo().unsafe.now()),
   );
 
-  const claimed = ahead?.pinned?.limits && ahead;
-  const pinned = claimed ? { ...claimed.pinned, ...claimed.traits } : await pin(request);
+  const claimed = ahead?.limits && ahead;
+  const pinned = claimed ?? (await pin(request));
   const { searchable } = pinned;
   const indexed = workflowInfo().typedSearchAttributes.get(TASK_ATTRIBUTE) !== undefined;
   if (searchable && !indexed && pinned.kind === "pinned") indexRun({ task: request.task });
@@ -35,7 +35,7 @@ export async function repairLoop(
     request,
     pinned,
     startedAt: startTime.getTime(),
-    adapt: claimed && claiming(request, claimed.pinned),
+    adapt: claimed && claiming(request, claimed),
     watch: (begun) => (run = begun),
   });
 

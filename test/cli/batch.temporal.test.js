@@ -3,7 +3,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/cli.js";
 import { evalJob, MALFORMED, VALID } from "../support/eval-job.js";
-import { client, jsonl, model, parseLines, unique, workspace } from "../support/fixtures.js";
+import {
+  client,
+  jsonl,
+  model,
+  parseLines,
+  scheduler,
+  unique,
+  workspace,
+} from "../support/fixtures.js";
 import { promptOf } from "../support/servers.js";
 
 const BATCH = "batch task.json items.jsonl --out out.jsonl --concurrency 4";
@@ -240,4 +248,43 @@ test("a finished batch leaves no workflow running, and show quotes each item's o
     expect(stdout.match(/(?<=reply: ).*/g)).toEqual([`no JSON for ${item}`, VALID]);
     expect(stdout).toMatch(/attempt 1: invalid\n.*\n *reply: no JSON/);
   }
+});
+
+test.each([
+  ["no result", 0],
+  ["only a failure", 1],
+])(
+  "a killed batch with %s in its file sends no job again under a changed task",
+  async (_what, failures) => {
+    const jobs = await scheduler(() => ({ hang: true }));
+    const batch = await batchOf(
+      3,
+      (_request, index) => (index < failures ? { http: 400 } : VALID),
+      {
+        changes: {
+          limits: { maxDispatches: 1, deadline: "5m" },
+          scheduler: { type: "http", url: jobs.url },
+        },
+      },
+    );
+    const command = `${BATCH} --dispatch --id ${unique("cut")}`;
+    const first = batch.start(command);
+    await expect
+      .poll(() => [jobs.requests.length, batch.results().length])
+      .toEqual([3 - failures, failures]);
+    await first.kill();
+    expect(await batch.run(`${command} --deadline 90s --retry-failed`)).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/(another|different) task definition/),
+    });
+    expect(jobs.requests).toHaveLength(3 - failures);
+  },
+);
+
+test("show does not say of a running item that it has no worker", async () => {
+  const batch = await batchOf(1, [{ hang: true }], { changes: { limits: { deadline: "5m" } } });
+  const id = unique("live");
+  batch.start(`${BATCH} --id ${id}`);
+  await expect.poll(() => batch.requests).toHaveLength(1);
+  expect((await batch.run(`show ${id}.1/i0`)).stdout).toMatch(/\nrunning: attempt 1\n$/);
 });

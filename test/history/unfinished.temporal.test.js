@@ -72,6 +72,9 @@ test("a run that was terminated during a send keeps that job in its ledger", asy
   const { id } = await mendloop.start("eval-job", { dispatch: true });
   await expect.poll(() => jobs.requests).toHaveLength(1);
   await workflow(id).terminate();
+  await expect(mendloop.handle(id).result()).rejects.toThrow(
+    `terminated before it had an outcome; "mendloop show ${id}"`,
+  );
   const { key } = jobs.requests[0];
   expect((await run(`show ${id} --json`)).json).toMatchObject({
     status: "terminated",

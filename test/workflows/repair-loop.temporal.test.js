@@ -176,7 +176,9 @@ test.each([
   ["a longer deadline", {}, { limits: { deadline: 3_600_000 } }],
   ["a job", { draft: VALID, dispatch: true }, { limits: { maxDispatches: 1 } }],
   ["a scheduler that deduplicates", {}, { deduplicates: true }],
-  ["a longer reply", {}, { maxOutputTokens: 100_000 }],
+  ["a longer reply", {}, { maxOutputTokens: 100_000, limits: { maxTokens: 1_000_000 } }],
+  ["a limit as text", {}, { limits: { maxAttempts: "50" } }],
+  ["no limit on jobs", {}, { limits: { maxDispatches: undefined } }],
   ["a start in the future", { draftOrigin: { elapsedMs: -3_600_000 } }, {}],
   ["no token limit", {}, { limits: { maxTokens: undefined } }, { maxTokens: 10 }],
   ["a prompt of no tokens", {}, { promptTokens: 0 }, { maxTokens: 100 }],
@@ -198,19 +200,44 @@ test.each([
     await mendloop.temporal.workflow.start("repairLoop", {
       args: [
         { task: task.name, ...request },
-        { pinned, traits: { heartbeatMs: 3000, searchable: false } },
+        { ...pinned, heartbeatMs: 3000, searchable: false },
       ],
       workflowId,
       taskQueue: mendloop.taskQueue,
     });
     expect(await mendloop.handle(workflowId).result()).toMatchObject({
       reason: "task_error",
-      message: expect.stringContaining("not its task's"),
+      message: expect.stringContaining("beyond its task's"),
       usage: { modelCalls: 0 },
     });
     expect([server.requests, jobs.requests]).toEqual([[], []]);
   },
 );
+
+test.each([
+  ["lower limits, which stand", { limits: { maxAttempts: 1 } }, 1],
+  [
+    "higher limits in other fields, which do nothing",
+    { traits: { limits: { maxAttempts: 9 } }, maxOutputTokens: 9999 },
+    2,
+  ],
+])("a caller may pin %s", async (_what, claimed, calls) => {
+  const { server, task, mendloop } = await serving(() => MALFORMED, { maxOutputTokens: 50 });
+  const ahead = {
+    kind: "pinned",
+    heartbeatMs: 3000,
+    ...claimed,
+    limits: { ...task.limits, ...claimed.limits },
+  };
+  const workflowId = unique("claimed");
+  await mendloop.temporal.workflow.start("repairLoop", {
+    args: [{ task: task.name }, ahead],
+    workflowId,
+    taskQueue: mendloop.taskQueue,
+  });
+  expect((await mendloop.handle(workflowId).result()).reason).toBe("attempts");
+  expect(server.requests.map(({ body }) => body.max_tokens)).toEqual(Array(calls).fill(50));
+});
 
 test("input over 1 MB is refused before anything starts, and input just under it is repaired", async () => {
   const { server, task, mendloop } = await serving([`${MALFORMED} ${"é".repeat(400_000)}`, VALID]);

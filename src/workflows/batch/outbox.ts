@@ -87,8 +87,8 @@ export class Outbox {
       ...activityOptions(traits, Math.max(...calls.map(({ expiresAt }) => expiresAt))),
       activityId,
       summary: plural(calls.length, "call"),
-      // Eager dispatch would keep every call on the worker that runs this workflow.
-      allowEagerDispatch: false,
+      // Eager dispatch saves a trip, but keeps every call on the worker that runs this workflow.
+      allowEagerDispatch: traits.alone === true,
     })
       .catch((error: unknown) =>
         calls.map(({ key }) => ({ key, activityId, proposal: faultOf(error) })),
