@@ -1,5 +1,12 @@
 import { job, VALID } from "../../test/support/eval-job.js";
-import { everyone, mendloop, mustBeValid, simulatedModel } from "../support/contestants.js";
+import { floor } from "../floor/index.js";
+import {
+  EMBEDDED,
+  everyone,
+  mendloop,
+  mustBeValid,
+  simulatedModel,
+} from "../support/contestants.js";
 import { fixed, interleaved, show, spreadOf } from "../support/measure.js";
 import { stockServer, textbook } from "../textbook/index.js";
 
@@ -11,13 +18,18 @@ export default async function overhead() {
   const contestants = {
     ...(await everyone(settings)),
     "mendloop, by a task queue": await mendloop({ ...settings, taskQueue: "bench" }),
+    "floor: no validation, no limits": await floor(EMBEDDED, settings),
     "textbook, stock server": await textbook(await stockServer(), settings),
   };
   const columns = [];
-  for (const script of [() => VALID, (n) => [WRONG, VALID][n]]) {
+  for (const replies of [[VALID], [WRONG, VALID]]) {
     const runs = Object.entries(contestants).map(([name, run]) => [
       name,
-      () => run(ticket(script)).then(mustBeValid),
+      () =>
+        run(
+          ticket((n) => replies[n]),
+          replies.length,
+        ).then(mustBeValid),
     ]);
     columns.push(await interleaved(Object.fromEntries(runs), 200, 20));
   }

@@ -11,7 +11,6 @@ schemaFrom: schema
 # With the server's grammar on there would be next to nothing to repair.
 structuredOutput: false
 temperature: 0.7
-seed: 1
 maxOutputTokens: 120
 limits:
   maxAttempts: 3

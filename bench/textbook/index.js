@@ -27,6 +27,13 @@ export async function stockServer() {
   return address;
 }
 
+export async function complete(baseUrl, messages) {
+  const body = JSON.stringify({ model: "mock", messages });
+  const response = await fetch(`${baseUrl}/chat/completions`, { method: "POST", body });
+  if (!response.ok) throw new Error(`HTTP ${response.status}`);
+  return (await response.json()).choices[0].message.content;
+}
+
 /** A worker and a client with the SDK's defaults. With an `id`, a second process joins the first's run. */
 export async function textbook(address, { baseUrl, schema, deadlineMs, policy, id }) {
   const parser = z
@@ -40,13 +47,7 @@ export async function textbook(address, { baseUrl, schema, deadlineMs, policy, i
             { role: "user", content: `Fix this: ${failure.error}` },
           ]
         : [];
-      const body = JSON.stringify({
-        model: "mock",
-        messages: [{ role: "user", content: prompt }, ...repair],
-      });
-      const response = await fetch(`${baseUrl}/chat/completions`, { method: "POST", body });
-      if (!response.ok) throw new Error(`HTTP ${response.status}`);
-      return (await response.json()).choices[0].message.content;
+      return complete(baseUrl, [{ role: "user", content: prompt }, ...repair]);
     },
     async validate(reply) {
       try {

@@ -8,7 +8,7 @@ import { join } from "node:path";
 export const LOOPBACK = "127.0.0.1";
 
 /** How soon the server's parts learn of a change to the namespace. */
-export const NAMESPACE_REFRESH_MS = 200;
+export const NAMESPACE_REFRESH_MS = 100;
 
 const TUNING = {
   "system.enableActivityEagerExecution": true,

@@ -23,6 +23,8 @@ export interface RunHandle<Value = unknown> {
 
 const FIRST_LOOK_MS = 1000;
 const QUERY_MS = 3000;
+/** A look at the very deadline would only delay the stop that is being recorded. */
+const GRACE_MS = 250;
 /** How long to wait for a first sign of a worker, where only a worker could tell the deadline. */
 const UNKNOWN_DEADLINE_MS = 10_000;
 
@@ -52,7 +54,7 @@ export function runHandle<Value>(
       );
       if (live) endsAt = Date.now() + live.timeLeftMs;
       else if (askedAt >= endsAt) throw await noWorker(client, workflow);
-      await sleep(Math.max(endsAt - Date.now(), 100), undefined, { signal });
+      await sleep(Math.max(endsAt - Date.now(), 0) + GRACE_MS, undefined, { signal });
     }
   };
 
