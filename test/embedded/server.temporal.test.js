@@ -91,7 +91,7 @@ test("npm start shows a repair and the four stops, and says that they are script
       /scripted.*accepted_draft.*\(deadline\).*\(attempts\).*\(external_work\).*\(policy\)/s,
     ),
   ]);
-  const [, quoted] = /among the rest:\s*```text\n(.*?)```/s.exec(
+  const [, quoted] = /Part of its output:\s*```text\n(.*?)```/s.exec(
     readFileSync(`${ROOT}README.md`, "utf8"),
   );
   expect(stdout).toContain(quoted);
