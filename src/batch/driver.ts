@@ -175,6 +175,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
     }
     const finished = this.segments.filter((segment) => segment.finished);
     this.segments = this.segments.filter((segment) => !finished.includes(segment));
+    // However a finished segment ends, its results have all been read.
     for (const segment of finished) this.closing.push(segment.close().catch(() => {}));
     return finished.length > 0;
   }

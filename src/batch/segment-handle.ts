@@ -133,8 +133,7 @@ export class SegmentHandle {
   /** Waits for the workflow to end, as a worker that stopped first would leave it open. */
   async close(): Promise<void> {
     await this.allow({ phase: "close" });
-    // However it ends, its results have all been read.
-    if (!this.closed) await this.tolerantly(() => this.workflow.result()).catch(() => {});
+    if (!this.closed) await this.tolerantly(() => this.workflow.result());
   }
 
   async checkStatus(): Promise<void> {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { messageOf, UsageError } from "../contract/errors.ts";
+import { issue } from "../contract/issue.ts";
 import { parseOrExplain } from "../contract/parse.ts";
 import { readRows } from "../files/items.ts";
 import { openSource } from "../files/text.ts";
@@ -33,7 +34,7 @@ export default async function check(
     const checked = await checkReply(task, reply, options).catch((error: unknown) => {
       note(`mendloop: ${where}: ${messageOf(error)}`);
       trouble ??= error instanceof UsageError ? EXIT.usage : EXIT.failed;
-      return { ok: false, error: { code: "task_error", message: messageOf(error), path: "" } };
+      return { ok: false, error: issue("task_error", messageOf(error)) };
     });
     if (!checked.ok) rejected += 1;
     await print(JSON.stringify({ id: id ?? total, ...checked }));

@@ -14,11 +14,11 @@ export default async function replay(idOrFile: string, flags: OutputFlags): Prom
   const isFile = idOrFile === "-" || idOrFile.endsWith(".json") || existsSync(idOrFile);
   const { decisions, disagreement } = await (isFile ? fromFile(idOrFile) : fromServer(idOrFile));
   const agrees = disagreement === undefined;
-  const verdict = agrees
-    ? decisions.length > 0
+  const agreement =
+    decisions.length > 0
       ? "The code agrees with the history."
-      : "The history holds no decision to replay."
-    : "The code no longer agrees with the history.";
+      : "The history holds no decision to replay.";
+  const verdict = agrees ? agreement : "The code no longer agrees with the history.";
   const several = new Set(decisions.map((decision) => stateOf(decision).operation)).size > 1;
   const lines = decisions.map(
     (decision) =>

@@ -32,12 +32,9 @@ export default async function run(path: string, flags: Flags): Promise<number> {
   const draft = flags.draft === undefined ? undefined : await readFlagFile(flags.draft);
   const request = { input: await inputOf(flags), draft, dispatch: flags.dispatch, limits };
   parseRequest({ task: name, ...request }, "--input");
-  if (task)
-    await checkInput(
-      task,
-      request.input,
-      /^\s*\{/.test(flags.input ?? "") ? "--input (text; for JSON use --input-json)" : "--input",
-    );
+  const looksLikeJson = /^\s*\{/.test(flags.input ?? "");
+  const inputFlag = looksLikeJson ? "--input (text; for JSON use --input-json)" : "--input";
+  if (task) await checkInput(task, request.input, inputFlag);
   if (flags.dispatch && task && !task.scheduler && task.limits.maxDispatches > 0) {
     throw new UsageError(`--dispatch: ${path} has no scheduler; add one`);
   }

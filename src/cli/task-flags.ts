@@ -8,7 +8,7 @@ import type { ModelSpec } from "../models/providers.ts";
 import type { TaskDefinition } from "../task/definition.ts";
 import { loadTasks } from "../task/task-file.ts";
 import { type AnyTask, buildTask, checkKey, isModelSpec } from "../task/task.ts";
-import { type JsonSchema, misspeltKeywords } from "../validation/json-schema.ts";
+import { keywordMeantBy } from "../validation/json-schema.ts";
 import { isStandardSchema } from "../validation/standard-schema.ts";
 import { note } from "./output.ts";
 
@@ -62,12 +62,16 @@ export async function loadEdited(path: string, flags: TaskFlags): Promise<AnyTas
 }
 
 /** JSON Schema ignores a keyword that it does not know, so a misspelt one checks nothing. */
-function noteMisspellings({ definition: { schema } }: AnyTask, path: string): void {
+function noteMisspellings(task: AnyTask, path: string): void {
+  const { schema } = task.definition;
   if (schema === undefined || isStandardSchema(schema)) return;
-  for (const { keyword, meant } of misspeltKeywords(schema as JsonSchema))
-    note(
-      `mendloop: ${path}: schema: the unknown keyword "${keyword}" checks nothing; did you mean "${meant}"?`,
-    );
+  for (const keyword of task.schemaFor(undefined).unknownKeywords) {
+    const meant = keywordMeantBy(keyword);
+    if (meant)
+      note(
+        `mendloop: ${path}: schema: the unknown keyword "${keyword}" checks nothing; did you mean "${meant}"?`,
+      );
+  }
 }
 
 export async function loadOne(path: string, flags: TaskFlags): Promise<AnyTask> {

@@ -1,5 +1,5 @@
 import { UsageError } from "../contract/errors.ts";
-import { endOfMatch } from "../contract/text.ts";
+import { endOfMatch } from "../validation/match.ts";
 import { parseValue } from "../validation/parser.ts";
 import { readAll, readLines, type Source } from "./text.ts";
 

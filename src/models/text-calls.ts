@@ -1,5 +1,5 @@
 import { isObject } from "../contract/json.ts";
-import { endOfMatch } from "../contract/text.ts";
+import { endOfMatch } from "../validation/match.ts";
 import { parseValue } from "../validation/parser.ts";
 import type { ModelReply, ToolCall } from "./model.ts";
 

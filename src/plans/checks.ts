@@ -1,5 +1,6 @@
-import { issue } from "../contract/issue.ts";
 // The order matters: the first error selects the evidence action.
+
+import { issue } from "../contract/issue.ts";
 import { isObject } from "../contract/json.ts";
 import type { Grounding, Issue } from "../contract/outcome.ts";
 import { quote } from "../contract/text.ts";

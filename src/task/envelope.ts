@@ -1,5 +1,6 @@
-import { issue } from "../contract/issue.ts";
 // Opens what a provider sent, and says whether it holds exactly one thing to judge.
+
+import { issue } from "../contract/issue.ts";
 import { canonical, type Json } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { clip } from "../contract/text.ts";

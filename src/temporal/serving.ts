@@ -26,7 +26,6 @@ export interface Serving {
   /** Settles when the worker has stopped, and rejects if it broke. */
   done: Promise<void>;
   traits(): Promise<WorkerTraits>;
-
   /** Takes no new calls, and finishes those in flight. */
   stop(): Promise<void>;
   /** The same, and also records what those calls decide. */
@@ -62,11 +61,7 @@ export async function serveTasks(
     workflowBundle: bundle,
   };
   const creating = Worker.create({ ...options, activities, debugMode: brief });
-  const warming = Promise.all([
-    searchable(),
-
-    ...tasks.map((task) => task.loadModel()),
-  ]);
+  const warming = Promise.all([searchable(), ...tasks.map((task) => task.loadModel())]);
   warming.catch(() => {});
   const worker = await creating;
   const done = warming.then(

@@ -1,4 +1,4 @@
-import { matchFrom } from "../contract/text.ts";
+import { matchFrom } from "./match.ts";
 import { isQuote } from "./strings.ts";
 
 const LINE_COMMENT = /(?:\/\/|#(?=\s)).*/y;

@@ -22,7 +22,6 @@ const SIZES = [
   "contains",
   "minContains",
   "maxContains",
-
   "propertyNames",
 ];
 

@@ -17,12 +17,14 @@ const REFERS_TO_META = /"\$ref":"https?:\/\/json-schema\.org/;
  */
 export function compileJsonSchema(
   schema: JsonSchema,
-  { strict = false } = {},
+  { strict = false, onUnknown }: { strict?: boolean; onUnknown?: (keyword: string) => void } = {},
 ): (value: unknown) => Issue[] {
   const text = JSON.stringify(schema);
   const root = compile(text);
-  const unknown = strict ? unknownKeywords(root)[0] : undefined;
-  const problem = (root.schemaErrors?.[0] ?? unknown)?.message ?? unresolvedRef(root);
+  const unknown = root.schemaAnnotations.filter(({ code }) => code === "unknown-keyword-warning");
+  for (const { data } of unknown) onUnknown?.(String(data.value));
+  const problem =
+    (root.schemaErrors?.[0] ?? (strict ? unknown[0] : undefined))?.message ?? unresolvedRef(root);
   if (problem) throw new UsageError(problem);
   const errorsIn = (value: unknown) => explainErrors(root, root.validate(value).errors, value);
   // What a dynamic reference means depends on the way to it, so its verdict cannot be reused.
@@ -31,20 +33,11 @@ export function compileJsonSchema(
     : (value) => rememberingRefs(() => errorsIn(value));
 }
 
-/** The keywords of a schema that no draft has, but that are one slip from one that some draft has. */
-export function misspeltKeywords(schema: JsonSchema): { keyword: string; meant: string }[] {
-  const known = new Set(DRAFTS.flatMap(({ keywords }) => keywords.map(({ keyword }) => keyword)));
-  const unknown = unknownKeywords(compile(JSON.stringify(schema))).map(({ data }) =>
-    String(data.value),
-  );
-  return [...new Set(unknown)].flatMap((keyword) => {
-    const meant = known.has(keyword) ? undefined : meantBy(keyword, known);
-    return meant ? [{ keyword, meant }] : [];
-  });
+/** The keyword that an unknown one is a slip away from. One that any draft has is no slip. */
+export function keywordMeantBy(unknown: string): string | undefined {
+  const known = DRAFTS.flatMap(({ keywords }) => keywords.map(({ keyword }) => keyword));
+  return known.includes(unknown) ? undefined : meantBy(unknown, known);
 }
-
-const unknownKeywords = (root: ReturnType<typeof compileSchema>) =>
-  root.schemaAnnotations.filter(({ code }) => code === "unknown-keyword-warning");
 
 function compile(text: string) {
   try {

@@ -1,11 +1,13 @@
-import { issue } from "../contract/issue.ts";
 // A tolerant parser for one value. It is written here because every tolerant parser on npm either
 // guesses (closing cut-off values, coercing) or cannot report duplicate keys and rounded numbers.
+
+import { issue } from "../contract/issue.ts";
 import { canonical, type Json, type JsonObject } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_DEPTH } from "../contract/sizes.ts";
-import { clip, endOfMatch, quote } from "../contract/text.ts";
+import { clip, quote } from "../contract/text.ts";
 import { endOfComment } from "./comments.ts";
+import { endOfMatch } from "./match.ts";
 import { isRounded } from "./numbers.ts";
 import { toPointer } from "./pointer.ts";
 import { isQuote, readQuoted } from "./strings.ts";

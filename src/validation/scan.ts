@@ -1,6 +1,8 @@
 // Finds the values in a reply, in one pass, without yet judging which is the answer.
+
+import { issue } from "../contract/issue.ts";
 import { MAX_DEPTH, MAX_VALUES } from "../contract/sizes.ts";
-import { endOfMatch, matchFrom } from "../contract/text.ts";
+import { endOfMatch, matchFrom } from "./match.ts";
 import { type Broken, type Parsed, parseValue } from "./parser.ts";
 import { isQuote, readQuoted } from "./strings.ts";
 
@@ -108,12 +110,10 @@ function containerAt(text: string, start: number, scan: Scan): number {
   return read.lastString === undefined ? Math.max(read.end, start + 1) : read.lastString + 1;
 }
 
-const PIECE = {
-  code: "json_invalid",
-  message:
-    "The value is only a piece of something larger. Escape quotes inside strings, and check the brackets.",
-  path: "",
-};
+const PIECE = issue(
+  "json_invalid",
+  "The value is only a piece of something larger. Escape quotes inside strings, and check the brackets.",
+);
 
 function isPiece(text: string, start: number, end: number): boolean {
   if (!isQuote(text[start - 1]) && matchFrom(LEFTOVERS, text, end)) return true;

@@ -14,6 +14,8 @@ export interface Schema {
   /** What the model is shown. */
   json: JsonSchema;
   shape: Shape;
+  /** Those of `json` that its draft ignores. */
+  unknownKeywords: ReadonlySet<string>;
   validate(value: Json): Promise<{ value: Json } | { errors: Issue[] }>;
 }
 
@@ -21,10 +23,14 @@ export interface Schema {
 export function toSchema(schema: AnySchema, shown?: JsonSchema): Schema {
   const standard = isStandardSchema(schema) ? schema : undefined;
   const json = standard ? (shown ?? inputSchemaOf(standard) ?? true) : (schema as JsonSchema);
-  const errorsIn = compileJsonSchema(json);
+  const unknownKeywords = new Set<string>();
+  const errorsIn = compileJsonSchema(json, {
+    onUnknown: (keyword) => unknownKeywords.add(keyword),
+  });
   return {
     json,
     shape: shapeOf(json),
+    unknownKeywords,
     async validate(value) {
       if (!standard) {
         const errors = errorsIn(value);

@@ -1,5 +1,5 @@
 // Quoted strings as models write them.
-import { endOfMatch, matchFrom } from "../contract/text.ts";
+import { endOfMatch, matchFrom } from "./match.ts";
 
 /** Each opening quote, with a search for whatever can interrupt the plain text after it. */
 const INTERRUPTS: Record<string, RegExp> = {
@@ -38,7 +38,8 @@ export function readQuoted(text: string, start: number): QuotedString {
     doubtfulEscape: false,
   };
   for (;;) {
-    const at = (endOfMatch(interrupts, text, read.end) ?? text.length + 1) - 1;
+    const past = endOfMatch(interrupts, text, read.end);
+    const at = past === undefined ? text.length : past - 1;
     const plain = text.slice(read.end, at);
     // oxlint-disable-next-line no-control-regex
     read.rawControl ||= /[\0-\x1f]/.test(plain);

@@ -1,6 +1,7 @@
 // The only path to a scheduler.
 import type { DispatchCall, Invalid, SendResult, Valid } from "../contract/calls.ts";
 import { type Fault, FAULTS } from "../contract/faults.ts";
+import { issue } from "../contract/issue.ts";
 import type { LedgerEntry } from "../contract/outcome.ts";
 import { EXCERPT_CHARS } from "../contract/sizes.ts";
 import { quote } from "../contract/text.ts";
@@ -20,7 +21,7 @@ export function checkDispatchLimit(run: Run): void {
 /** The verdict on a job that the model asks for twice. It spends the attempt. */
 export function repeatedJob(run: Run, job: Valid): Invalid {
   const message = "This job was already dispatched. Give your final answer, or a different job.";
-  const errors = [{ code: "repeated_job", message, path: "" }];
+  const errors = [issue("repeated_job", message)];
   markStep(run.steps.at(-1)!, "invalid", errors);
   return { kind: "invalid", reply: quote(job.value, EXCERPT_CHARS), errors, patchable: false };
 }
@@ -64,8 +65,7 @@ async function send(
       return asSendResult(await run.ports.dispatch({ ...call }, label));
     },
     (result, step) => {
-      const errors =
-        "message" in result ? [{ code: "scheduler", message: result.message, path: "" }] : [];
+      const errors = "message" in result ? [issue("scheduler", result.message)] : [];
       markStep(step, result.kind, errors);
       if (result.kind === "rejected") entry.state = before;
       if (result.kind === "confirmed") {

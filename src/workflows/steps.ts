@@ -1,4 +1,5 @@
 import { type Fault, traitsOf } from "../contract/faults.ts";
+import { issue } from "../contract/issue.ts";
 import type { Issue, Progress, Step } from "../contract/outcome.ts";
 import { clip } from "../contract/text.ts";
 
@@ -19,7 +20,7 @@ export function markStep(step: Step, result: Step["result"], errors: Issue[] = [
 }
 
 export function markFault(step: Step, { code, message }: Fault): void {
-  if (code !== "expired") markStep(step, "fault", [{ code, message, path: "" }]);
+  if (code !== "expired") markStep(step, "fault", [issue(code, message)]);
 }
 
 export function usageOf(steps: readonly Step[]): Progress["usage"] {
