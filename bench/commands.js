@@ -2,9 +2,7 @@
 // usage: node bench/commands.js
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { launch, launchCli } from "../test/support/cli.js";
-import { evalJob, MALFORMED, VALID } from "../test/support/eval-job.js";
-import { modelServer } from "../test/support/servers.js";
+import { evalJob, launch, launchCli, MALFORMED, modelServer, VALID } from "./support/helpers.js";
 import { fixed, interleaved, scratchFolder, show, spreadOf } from "./support/measure.js";
 
 const cwd = scratchFolder();

@@ -1,6 +1,6 @@
 // mendloop beside its peers, against one simulated model.
 // usage: node bench/compare.js [MEASURE...]
-import { launch } from "../test/support/cli.js";
+import { launch } from "./support/helpers.js";
 
 const MEASURES = [
   "overhead",

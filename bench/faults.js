@@ -6,12 +6,10 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { createClient } from "mendloop";
-import { CLI, ROOT } from "../test/support/cli.js";
-import { evalJob } from "../test/support/eval-job.js";
-import { seeded } from "../test/support/random.js";
 import { Fleet } from "./faults/fleet.js";
 import { violationsOf } from "./faults/judge.js";
 import { LIMITS, startWorld } from "./faults/world.js";
+import { CLI, evalJob, ROOT, seeded } from "./support/helpers.js";
 import { inParallel } from "./support/measure.js";
 
 const { values: flags } = parseArgs({
@@ -157,7 +155,7 @@ function brokenBuild() {
   const copy = join(ROOT, "node_modules/.cache/mendloop-broken");
   for (const name of ["dist", "package.json"])
     cpSync(join(ROOT, name), join(copy, name), { recursive: true });
-  const ledger = join(copy, "dist/workflows/ledger.js");
+  const ledger = join(copy, "dist/loop/ledger.js");
   const [source, reserve] = [readFileSync(ledger, "utf8"), "run.ledger.set(job.digest, entry);"];
   writeFileSync(
     ledger,

@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { buildReport, createClient, definePlanTask } from "mendloop";
-import { drawTable, fraction } from "../dist/views/table.js";
-import { BRANCHES, FILES, GOAL, makeRepository, SETTINGS } from "../test/support/plan-cases.js";
+import { drawTable, fraction } from "../dist/analysis/views/table.js";
+import { BRANCHES, FILES, GOAL, makeRepository, SETTINGS } from "./support/helpers.js";
 
 const text = { type: "string" };
 const { values: flags } = parseArgs({

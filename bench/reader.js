@@ -1,7 +1,7 @@
 // The reader on real replies, on the tricky cases, and on inputs built to make a parser slow.
 // usage: node bench/reader.js REAL_REPLIES.jsonl
 import { checkReply, defineTask } from "mendloop";
-import { drawTable } from "../dist/views/table.js";
+import { drawTable } from "../dist/analysis/views/table.js";
 import { realReplies, scoreReader } from "./support/replies.js";
 
 const task = defineTask({ name: "read", model: () => "", prompt: "-", schemaFrom: "schema" });

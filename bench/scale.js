@@ -5,11 +5,18 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkReply, createClient, definePlanTask } from "mendloop";
-import { launch, launchCli } from "../test/support/cli.js";
-import { evalJob, VALID } from "../test/support/eval-job.js";
-import { FILES, GOOD_PLAN, makeRepository, SETTINGS } from "../test/support/plan-cases.js";
-import { seeded } from "../test/support/random.js";
-import { modelServer } from "../test/support/servers.js";
+import {
+  evalJob,
+  FILES,
+  GOOD_PLAN,
+  launch,
+  launchCli,
+  makeRepository,
+  modelServer,
+  seeded,
+  SETTINGS,
+  VALID,
+} from "./support/helpers.js";
 import { fixed, scratchFolder, show, timed } from "./support/measure.js";
 
 const cwd = scratchFolder();

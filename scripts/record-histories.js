@@ -7,8 +7,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { historyToJSON } from "@temporalio/common/proto-utils";
 import { createClient, definePlanTask, defineTask } from "mendloop";
 import { scriptedModel } from "mendloop/testing";
-import { evalJob, FORBIDDEN, MALFORMED, VALID } from "../test/support/eval-job.js";
-import { BRANCHES, FILES, GOAL, makeRepository, SETTINGS } from "../test/support/plan-cases.js";
+import {
+  BRANCHES,
+  evalJob,
+  FILES,
+  FORBIDDEN,
+  GOAL,
+  makeRepository,
+  MALFORMED,
+  SETTINGS,
+  VALID,
+} from "../bench/support/helpers.js";
 
 const FOLDER = "test/histories/v1/pinned-ahead";
 const scratch = mkdtempSync(join(tmpdir(), "mendloop-"));

@@ -8,9 +8,7 @@ import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { historyToJSON } from "@temporalio/common/proto-utils";
-import { launch } from "../test/support/cli.js";
-import { evalJob, MALFORMED, VALID } from "../test/support/eval-job.js";
-import { modelServer } from "../test/support/servers.js";
+import { evalJob, launch, MALFORMED, modelServer, VALID } from "../bench/support/helpers.js";
 
 const [release, folder] = process.argv.slice(2).map((path) => resolve(path));
 const cwd = fs.mkdtempSync(join(tmpdir(), "mendloop-"));

@@ -3,13 +3,13 @@ import type { Client as TemporalClient } from "@temporalio/client";
 import type { BatchRun } from "./batch/driver.ts";
 import type { BatchItem } from "./batch/feed.ts";
 import type { BatchOptions } from "./batch/options.ts";
-import { UsageError } from "./contract/errors.ts";
 import { DEFAULT_TASK_QUEUE } from "./contract/names.ts";
 import type { Outcome } from "./contract/outcome.ts";
 import { parseRequest, type RunRequest } from "./contract/request.ts";
+import type { RunHandle } from "./runtime/run-handle.ts";
+import { openSession, type SessionOptions } from "./runtime/session.ts";
+import { UsageError } from "./support/errors.ts";
 import { type AnyTask, checkKey, type Task } from "./task/task.ts";
-import type { RunHandle } from "./temporal/run-handle.ts";
-import { openSession, type SessionOptions } from "./temporal/session.ts";
 
 export interface ClientOptions extends SessionOptions {
   /** Serve these tasks in this process. Without them, runs go to workers that are already running. */
@@ -68,9 +68,9 @@ export async function createClient({
   const session = await openSession(options);
   const { client } = session;
   const [{ OwnWorkers }, { runHandle }, { startOrJoin }, { BatchRun }] = await Promise.all([
-    import("./temporal/own-workers.ts"),
-    import("./temporal/run-handle.ts"),
-    import("./temporal/start-run.ts"),
+    import("./runtime/own-workers.ts"),
+    import("./runtime/run-handle.ts"),
+    import("./runtime/start-run.ts"),
     import("./batch/driver.ts"),
   ]);
   const own = tasks && new OwnWorkers(session, tasks, brief);

@@ -11,20 +11,20 @@ export {
   type RunOptions,
 } from "./client.ts";
 export type { ItemResult } from "./contract/batch.ts";
-export { NoWorkerError, UsageError } from "./contract/errors.ts";
+export { NoWorkerError, UsageError } from "./support/errors.ts";
 export type { Limits, SomeLimits } from "./contract/limits.ts";
 export type * from "./contract/outcome.ts";
 export type { RunRequest } from "./contract/request.ts";
 export { succeeded } from "./contract/status.ts";
 export type { Message, ModelFunction, ModelReply, ModelRequest } from "./models/model.ts";
-export type { Plan } from "./plans/plan.ts";
-export { definePlanTask, type PlanTaskDefinition } from "./plans/plan-task.ts";
+export type { Plan } from "./task/plans/plan.ts";
+export { definePlanTask, type PlanTaskDefinition } from "./task/plans/plan-task.ts";
 export { JobRejected } from "./schedulers/definition.ts";
 export { reconcile, type Reconciled } from "./schedulers/reconcile.ts";
 export type { JobStatus, SendContext } from "./schedulers/scheduler.ts";
-export { type Checked, checkReply } from "./task/check.ts";
+export { type Checked, checkReply } from "./turn/check.ts";
 export type { Check, EvidenceAction, TaskDefinition } from "./task/definition.ts";
 export { defineTask, type Task } from "./task/task.ts";
-export { loadTasks } from "./task/task-file.ts";
-export type { RunHandle } from "./temporal/run-handle.ts";
+export { loadTasks } from "./task/files/task-file.ts";
+export type { RunHandle } from "./runtime/run-handle.ts";
 export type { PolicyFunction, PolicyRule } from "./validation/policy.ts";

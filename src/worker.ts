@@ -2,9 +2,9 @@
 import type { WorkerPlugin } from "@temporalio/worker";
 import { type ActivityOptions, createActivities } from "./activities/index.ts";
 import { DEFAULT_TASK_QUEUE } from "./contract/names.ts";
+import { serveTasks } from "./runtime/serving.ts";
+import { openSession, type SessionOptions } from "./runtime/session.ts";
 import { type AnyTask, checkKey } from "./task/task.ts";
-import { serveTasks } from "./temporal/serving.ts";
-import { openSession, type SessionOptions } from "./temporal/session.ts";
 
 export { type ActivityOptions, createActivities };
 

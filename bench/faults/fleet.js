@@ -1,4 +1,4 @@
-import { launch } from "../../test/support/cli.js";
+import { launch } from "../support/helpers.js";
 
 const SIZE = 3;
 

@@ -1,8 +1,6 @@
 // An unreliable model and scheduler, which keep their own logs of what really happened.
 import { setTimeout as sleep } from "node:timers/promises";
-import { job } from "../../test/support/eval-job.js";
-import { seeded } from "../../test/support/random.js";
-import { modelServer, promptOf, schedulerServer } from "../../test/support/servers.js";
+import { job, modelServer, promptOf, schedulerServer, seeded } from "../support/helpers.js";
 
 export const LIMITS = {
   maxAttempts: 3,

@@ -1,6 +1,6 @@
 // The least that a durable run with a deadline and a findable status can do. It validates nothing.
 import { proxyActivities, sleep, upsertSearchAttributes } from "@temporalio/workflow";
-import "../../dist/workflows/no-call-stacks.js";
+import "../../dist/workflows/cheap-promises.js";
 
 const { ask } = proxyActivities({ startToCloseTimeout: "1m", heartbeatTimeout: "3s" });
 

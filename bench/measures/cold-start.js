@@ -1,8 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { CLI, launch, ROOT } from "../../test/support/cli.js";
-import { evalJob, VALID } from "../../test/support/eval-job.js";
-import { modelServer } from "../../test/support/servers.js";
+import { CLI, evalJob, launch, modelServer, ROOT, VALID } from "../support/helpers.js";
 import { fixed, interleaved, scratchFolder, show, spreadOf } from "../support/measure.js";
 
 export default async function coldStart() {

@@ -1,5 +1,5 @@
-import { evalJob } from "../../test/support/eval-job.js";
 import { everyone, mustBeValid, simulatedModel } from "../support/contestants.js";
+import { evalJob } from "../support/helpers.js";
 import { fixed, show, timed } from "../support/measure.js";
 
 const long = (samples) =>

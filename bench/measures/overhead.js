@@ -1,4 +1,3 @@
-import { job, VALID } from "../../test/support/eval-job.js";
 import { floor } from "../floor/index.js";
 import {
   EMBEDDED,
@@ -7,6 +6,7 @@ import {
   mustBeValid,
   simulatedModel,
 } from "../support/contestants.js";
+import { job, VALID } from "../support/helpers.js";
 import { fixed, interleaved, show, spreadOf } from "../support/measure.js";
 import { stockServer, textbook } from "../textbook/index.js";
 

@@ -1,5 +1,5 @@
-import { VALID } from "../../test/support/eval-job.js";
 import { EMBEDDED, mendloopClient, mustBeValid, simulatedModel } from "../support/contestants.js";
+import { VALID } from "../support/helpers.js";
 import { fixed, inParallel, interleaved, show, spreadOf } from "../support/measure.js";
 import { textbook } from "../textbook/index.js";
 

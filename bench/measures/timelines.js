@@ -1,9 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { CLI, launch, ROOT } from "../../test/support/cli.js";
-import { evalJob, FORBIDDEN, job, VALID } from "../../test/support/eval-job.js";
 import { EMBEDDED, everyone, PEERS, simulatedModel } from "../support/contestants.js";
+import { CLI, evalJob, FORBIDDEN, job, launch, ROOT, VALID } from "../support/helpers.js";
 import { fixed, scratchFolder, show } from "../support/measure.js";
 
 const WRONG = job("dev", "many");

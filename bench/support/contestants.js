@@ -2,12 +2,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createClient, defineTask, succeeded } from "mendloop";
 import { startWorker } from "mendloop/worker";
-import { evalJob } from "../../test/support/eval-job.js";
-import { modelServer, promptOf } from "../../test/support/servers.js";
 import * as aiSdk from "../peers/ai-sdk.js";
 import * as langchain from "../peers/langchain.js";
 import * as pydanticAi from "../peers/pydantic-ai.js";
 import { textbook } from "../textbook/index.js";
+import { evalJob, modelServer, promptOf } from "./helpers.js";
 import { scratchFolder } from "./measure.js";
 
 export const PEERS = { "AI SDK": aiSdk, LangChain: langchain, "pydantic-ai": pydanticAi };

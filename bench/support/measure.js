@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { drawTable } from "../../dist/views/table.js";
-import { seeded } from "../../test/support/random.js";
+import { drawTable } from "../../dist/analysis/views/table.js";
+import { seeded } from "./helpers.js";
 
 export { spreadOf } from "../../dist/analysis/statistics.js";
 

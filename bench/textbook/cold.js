@@ -1,5 +1,5 @@
 // One run from a cold process: server, worker, workflow.
-import { evalJob } from "../../test/support/eval-job.js";
+import { evalJob } from "../support/helpers.js";
 import { stockServer, textbook } from "./index.js";
 
 const run = await textbook(await stockServer(), {

@@ -4,13 +4,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Client, Connection } from "@temporalio/client";
 import { NativeConnection, Worker } from "@temporalio/worker";
+import getPort from "get-port";
 import { z } from "zod";
-import { temporalBinary } from "../../dist/embedded/binary.js";
-import { freePort, isListening } from "../../dist/embedded/process.js";
+import { temporalBinary } from "../../dist/runtime/embedded/binary.js";
+import { isListening } from "../../dist/runtime/embedded/process.js";
 
 /** `temporal server start-dev` as it comes: in memory, and untuned. */
 export async function stockServer() {
-  const port = await freePort();
+  const port = await getPort();
   const server = spawn(
     await temporalBinary(),
     ["server", "start-dev", "--headless", "--ip=127.0.0.1", `--port=${port}`],

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Call } from "../contract/calls.ts";
 import { fault } from "../contract/faults.ts";
 import { Context } from "../temporal/sdk.ts";
-import { EXPIRED, type Host } from "./serve.ts";
+import { EXPIRED, type Host } from "../turn/serve.ts";
 
 const HEARTBEAT_MS = 1000;
 const UNWANTED = fault("worker_lost", "The worker was told to drop the call.");

@@ -2,15 +2,15 @@ import type { Activities, Call, WorkerTraits } from "../contract/calls.ts";
 import type { AnyTask } from "../task/task.ts";
 import { Context } from "../temporal/sdk.ts";
 import { searchability } from "../temporal/search-attributes.ts";
-import { dispatch } from "./dispatch.ts";
-import { gather } from "./gather.ts";
+import { dispatch } from "../turn/dispatch.ts";
+import { gather } from "../turn/gather.ts";
+import { pinTask } from "../turn/pin.ts";
+import { propose } from "../turn/propose.ts";
+import { toRegistry } from "../turn/registry.ts";
+import { serve, type Work } from "../turn/serve.ts";
 import { heartbeating, withHost } from "./host.ts";
 import { join } from "./join.ts";
-import { pinTask } from "./pin.ts";
 import { proposeMany } from "./propose-many.ts";
-import { propose } from "./propose.ts";
-import { toRegistry } from "./registry.ts";
-import { serve, type Work } from "./serve.ts";
 
 export interface ActivityOptions {
   /**

@@ -1,6 +1,6 @@
-import { UsageError } from "../contract/errors.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import type { RunRequest } from "../contract/request.ts";
+import { UsageError } from "../support/errors.ts";
 import { isEndedByForce } from "../temporal/errors.ts";
 import { checkSameRequest, recordedOutcome } from "../temporal/join.ts";
 import { ApplicationFailure, Context } from "../temporal/sdk.ts";

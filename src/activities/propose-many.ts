@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KeyedProposal, Proposal, ProposeCall, Timed } from "../contract/calls.ts";
-import { takeBytes } from "../contract/json.ts";
 import { PROPOSALS_SIGNAL } from "../contract/names.ts";
 import { MAX_BYTES } from "../contract/sizes.ts";
+import { takeBytes } from "../support/json.ts";
 import { Context } from "../temporal/sdk.ts";
 
 /** How long a finished call waits for others to share its trip: a hundredth of its own time, within these. */

@@ -1,4 +1,4 @@
-import { canonical, isObject } from "../contract/json.ts";
+import { canonical, isObject } from "../support/json.ts";
 import { looseMember } from "../task/prompt.ts";
 import type { Shape } from "../validation/shape.ts";
 

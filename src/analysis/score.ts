@@ -1,7 +1,7 @@
 import type { ItemResult } from "../contract/batch.ts";
-import { UsageError } from "../contract/errors.ts";
 import { succeeded } from "../contract/status.ts";
-import { quote } from "../contract/text.ts";
+import { UsageError } from "../support/errors.ts";
+import { quote } from "../support/text.ts";
 import { valueAt } from "../validation/pointer.ts";
 import { boundedMeanInterval, type Interval, ratio, wilson } from "./statistics.ts";
 

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Halt, ItemResult, SegmentItem } from "../contract/batch.ts";
-import { parseOrExplain } from "../contract/parse.ts";
 import { itemTokens } from "../contract/tokens.ts";
-import type { Venue } from "../temporal/start-run.ts";
+import type { Venue } from "../runtime/start-run.ts";
+import { parseOrExplain } from "../support/parse.ts";
 import { type BatchItem, checkedItems, Feed } from "./feed.ts";
 import { type BatchOptions, optionsSchema } from "./options.ts";
 import { findSegments, matchSource, type Resumed } from "./resume.ts";

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ItemId, SegmentItem } from "../contract/batch.ts";
-import { UsageError } from "../contract/errors.ts";
-import { jsonBytes, takeBytes } from "../contract/json.ts";
 import { parseRequest, type RunRequest } from "../contract/request.ts";
 import { MAX_BYTES } from "../contract/sizes.ts";
-import { quote } from "../contract/text.ts";
+import { UsageError } from "../support/errors.ts";
+import { jsonBytes, takeBytes } from "../support/json.ts";
+import { quote } from "../support/text.ts";
 
 export interface BatchItem<Input = unknown> extends Pick<RunRequest, "draft" | "draftOrigin"> {
   /** Default: its number, from 1. */

@@ -10,11 +10,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import type { ItemResult } from "../contract/batch.ts";
-import { codeOf, messageOf, UsageError } from "../contract/errors.ts";
 import { mayHaveDispatched } from "../contract/status.ts";
 import { itemTokens } from "../contract/tokens.ts";
-import { type Manifest, readManifest, readResults, writeManifest } from "../files/results.ts";
-import { takeLock } from "../system/lock.ts";
+import { codeOf, messageOf, UsageError } from "../support/errors.ts";
+import { takeLock } from "../support/lock.ts";
+import { type Manifest, readManifest, readResults, writeManifest } from "./files/results.ts";
 
 type Identity = Pick<Manifest, "total" | "task" | "items"> & { name: string; id?: string };
 

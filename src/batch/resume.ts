@@ -1,13 +1,13 @@
 // Finds what an earlier driver of the same batch left on the server.
 import type { Client } from "@temporalio/client";
 import type { SegmentItem, SegmentRequest } from "../contract/batch.ts";
-import { UsageError } from "../contract/errors.ts";
-import { canonical } from "../contract/json.ts";
 import { BATCH_WORKFLOW } from "../contract/names.ts";
-import { quote } from "../contract/text.ts";
+import type { Venue } from "../runtime/start-run.ts";
+import { UsageError } from "../support/errors.ts";
+import { canonical } from "../support/json.ts";
+import { quote } from "../support/text.ts";
 import { isNotFound } from "../temporal/errors.ts";
 import { startOf } from "../temporal/payloads.ts";
-import type { Venue } from "../temporal/start-run.ts";
 import { SegmentHandle, segmentId } from "./segment-handle.ts";
 
 export interface Resumed {

@@ -8,11 +8,11 @@ import type {
   SegmentItem,
   SegmentRequest,
 } from "../contract/batch.ts";
-import { NoWorkerError, UsageError } from "../contract/errors.ts";
-import { canonical } from "../contract/json.ts";
 import { BATCH_WORKFLOW, GRANT_SIGNAL, PAGE_QUERY } from "../contract/names.ts";
+import { unserved } from "../runtime/queues.ts";
+import { NoWorkerError, UsageError } from "../support/errors.ts";
+import { canonical } from "../support/json.ts";
 import { isAlreadyStarted, isNotFound, isOutage, isUnserved } from "../temporal/errors.ts";
-import { unserved } from "../temporal/queues.ts";
 
 const CALL_MS = 5000;
 /** How long a segment may stay silent: before any worker has answered for it, and after. */

@@ -1,8 +1,12 @@
-import type { Client } from "../client.ts";
 import type { Halt } from "../contract/batch.ts";
+import type { BatchRun } from "./driver.ts";
 import type { BatchItem } from "./feed.ts";
 import type { BatchOptions } from "./options.ts";
 import type { ResultsFile } from "./results-file.ts";
+
+interface Batcher {
+  batch(task: string, items: AsyncIterable<BatchItem>, options: BatchOptions): BatchRun;
+}
 
 export interface FileBatch extends Omit<BatchOptions, "id" | "kept"> {
   task: string;
@@ -16,7 +20,7 @@ export interface FileBatch extends Omit<BatchOptions, "id" | "kept"> {
 
 /** Runs whatever a results file still lacks, and adds it. */
 export async function completeFile(
-  client: Client,
+  client: Batcher,
   file: ResultsFile,
   batch: FileBatch,
 ): Promise<Halt | undefined> {
@@ -32,7 +36,7 @@ export async function completeFile(
 }
 
 async function pass(
-  client: Client,
+  client: Batcher,
   file: ResultsFile,
   { task, items, signal, onResult, retryFailed: _retry, ...options }: FileBatch,
 ) {

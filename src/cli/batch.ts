@@ -1,6 +1,7 @@
+import { readItems } from "../batch/files/items.ts";
+import { surveyItems } from "../batch/files/survey.ts";
 import { ResultsFile } from "../batch/results-file.ts";
-import { readItems, surveyItems } from "../files/items.ts";
-import { openSource } from "../files/text.ts";
+import { openSource } from "../support/text-file.ts";
 import { fingerprintOf } from "../task/fingerprint.ts";
 import { withClient } from "./connect.ts";
 import { EXIT } from "./exit.ts";

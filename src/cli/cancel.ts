@@ -1,8 +1,8 @@
-import { NoWorkerError, UsageError } from "../contract/errors.ts";
+import { drawOutcome } from "../analysis/views/run.ts";
 import { LOOP_WORKFLOW } from "../contract/names.ts";
-import { fetchHistory } from "../history/read-run.ts";
-import { runHandle } from "../temporal/run-handle.ts";
-import { drawOutcome } from "../views/run.ts";
+import { fetchHistory } from "../runtime/history/read-run.ts";
+import { runHandle } from "../runtime/run-handle.ts";
+import { NoWorkerError, UsageError } from "../support/errors.ts";
 import { withSession } from "./connect.ts";
 import { EXIT } from "./exit.ts";
 import { note, type OutputFlags, printResult } from "./output.ts";

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { messageOf, UsageError } from "../contract/errors.ts";
+import { readRows } from "../batch/files/items.ts";
 import { issue } from "../contract/issue.ts";
-import { parseOrExplain } from "../contract/parse.ts";
-import { readRows } from "../files/items.ts";
-import { openSource } from "../files/text.ts";
-import { checkReply } from "../task/check.ts";
+import { messageOf, UsageError } from "../support/errors.ts";
+import { parseOrExplain } from "../support/parse.ts";
+import { openSource } from "../support/text-file.ts";
+import { checkReply } from "../turn/check.ts";
 import { EXIT } from "./exit.ts";
 import { note, type OutputFlags, print } from "./output.ts";
 import { loadOne } from "./task-flags.ts";

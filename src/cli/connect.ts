@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import type { DataConverter } from "@temporalio/common";
 import type { Client, ClientOptions } from "../client.ts";
-import { messageOf, NoWorkerError, UsageError } from "../contract/errors.ts";
-import { homeDirectory } from "../system/paths.ts";
-import { openSession, type Session } from "../temporal/session.ts";
+import { openSession, type Session } from "../runtime/session.ts";
+import { messageOf, NoWorkerError, UsageError } from "../support/errors.ts";
+import { homeDirectory } from "../support/paths.ts";
 
 /** The default export of the module that MENDLOOP_DATA_CONVERTER names. */
 export async function configuredConverter(): Promise<DataConverter | undefined> {

@@ -1,20 +1,26 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { analyseExperiment } from "../analysis/experiment.ts";
+import { type Design, designExperiment } from "../analysis/experiment/design.ts";
+import {
+  earnsRepair,
+  firstAttempts,
+  forks,
+  loadResults,
+  trialsOf,
+} from "../analysis/experiment/stages.ts";
+import { experimentSections } from "../analysis/views/experiment.ts";
+import { drawSections } from "../analysis/views/table.ts";
+import { readItems } from "../batch/files/items.ts";
+import { surveyItems } from "../batch/files/survey.ts";
 import { ResultsFile } from "../batch/results-file.ts";
 import type { FileBatch } from "../batch/to-file.ts";
 import type { Client } from "../client.ts";
-import { UsageError } from "../contract/errors.ts";
-import { type Design, designExperiment } from "../experiment/design.ts";
-import { earnsRepair, firstAttempts, forks, loadResults, trialsOf } from "../experiment/stages.ts";
-import { readItems, surveyItems } from "../files/items.ts";
-import { reportWriter } from "../files/report-file.ts";
-import { openSource } from "../files/text.ts";
+import { UsageError } from "../support/errors.ts";
+import { openSource } from "../support/text-file.ts";
 import type { TaskDefinition } from "../task/definition.ts";
 import { fingerprintOf } from "../task/fingerprint.ts";
 import type { AnyTask } from "../task/task.ts";
-import { experimentSections } from "../views/experiment.ts";
-import { drawSections } from "../views/table.ts";
 import { withClient } from "./connect.ts";
 import { EXIT } from "./exit.ts";
 import {
@@ -25,6 +31,7 @@ import {
   FINISHING,
 } from "./fill-file.ts";
 import { note, onInterrupt, type OutputFlags, printResult } from "./output.ts";
+import { reportWriter } from "./report-file.ts";
 import { editedModel, loadOne, requireKey, type TaskFlags } from "./task-flags.ts";
 
 interface Flags extends TaskFlags, BatchFlags, OutputFlags {
@@ -73,7 +80,7 @@ export default async function experiment(
       arms: design.arms,
     };
     const report = analyseExperiment(about, await trialsOf(design, items, first, repairs));
-    const { experimentPage } = await import("../views/experiment-page.ts");
+    const { experimentPage } = await import("../analysis/views/experiment-page.ts");
     saveJson(`${JSON.stringify(report, null, 2)}\n`);
     savePage(experimentPage(report));
     await printResult(flags, report, () => drawSections(experimentSections(report)));

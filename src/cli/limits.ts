@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { adviseLimits, type LimitInputs } from "../analysis/limits.ts";
 import type { Report } from "../analysis/report.ts";
-import { UsageError } from "../contract/errors.ts";
+import { drawLimits } from "../analysis/views/limits.ts";
+import { estimate, time } from "../analysis/views/table.ts";
 import { durationSchema } from "../contract/limits.ts";
-import { parseOrExplain } from "../contract/parse.ts";
-import { drawLimits } from "../views/limits.ts";
-import { estimate, time } from "../views/table.ts";
+import { UsageError } from "../support/errors.ts";
+import { parseOrExplain } from "../support/parse.ts";
 import { EXIT } from "./exit.ts";
 import { type OutputFlags, printResult } from "./output.ts";
 import { reportOn } from "./report.ts";

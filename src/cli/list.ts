@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { parseOrExplain } from "../contract/parse.ts";
-import { listRuns, type RunFilter } from "../history/list.ts";
-import { drawTable } from "../views/table.ts";
+import { drawTable } from "../analysis/views/table.ts";
+import { listRuns, type RunFilter } from "../runtime/history/list.ts";
+import { parseOrExplain } from "../support/parse.ts";
 import { withSession } from "./connect.ts";
 import { EXIT } from "./exit.ts";
 import { note, type OutputFlags, printResult } from "./output.ts";

@@ -2,8 +2,8 @@
 import module from "node:module";
 import { join } from "node:path";
 import { CommanderError } from "commander";
-import { messageOf } from "../contract/errors.ts";
-import { cacheDirectory } from "../system/paths.ts";
+import { messageOf } from "../support/errors.ts";
+import { cacheDirectory } from "../support/paths.ts";
 import { EXIT } from "./exit.ts";
 import { buildProgram } from "./program.ts";
 

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import { UsageError } from "../contract/errors.ts";
-import { openSource, readAll } from "../files/text.ts";
-import { fetchHistory } from "../history/read-run.ts";
-import { parseHistory, type Replayed, replayHistory, stateOf } from "../history/replay.ts";
-import { drawOutcome, drawStep } from "../views/run.ts";
-import { printable } from "../views/table.ts";
-import type { Decision } from "../workflows/observe.ts";
+import { drawOutcome, drawStep } from "../analysis/views/run.ts";
+import { printable } from "../analysis/views/table.ts";
+import { fetchHistory } from "../runtime/history/read-run.ts";
+import { parseHistory, type Replayed, replayHistory, stateOf } from "../runtime/history/replay.ts";
+import { UsageError } from "../support/errors.ts";
+import { openSource, readAll } from "../support/text-file.ts";
+import type { Decision } from "../workflows/operation/observe.ts";
 import { configuredConverter, withSession } from "./connect.ts";
 import { EXIT } from "./exit.ts";
 import { note, type OutputFlags, printResult } from "./output.ts";

@@ -1,14 +1,14 @@
 import { basename } from "node:path";
 import { buildReport, type Report } from "../analysis/report.ts";
 import type { ScoreOptions } from "../analysis/score.ts";
-import { UsageError } from "../contract/errors.ts";
-import { reportWriter } from "../files/report-file.ts";
-import { readManifest, readResults } from "../files/results.ts";
-import { openSource } from "../files/text.ts";
-import { reportSections } from "../views/report.ts";
-import { drawSections } from "../views/table.ts";
+import { reportSections } from "../analysis/views/report.ts";
+import { drawSections } from "../analysis/views/table.ts";
+import { readManifest, readResults } from "../batch/files/results.ts";
+import { UsageError } from "../support/errors.ts";
+import { openSource } from "../support/text-file.ts";
 import { EXIT } from "./exit.ts";
 import { type OutputFlags, printResult } from "./output.ts";
+import { reportWriter } from "./report-file.ts";
 
 interface Flags extends OutputFlags {
   score?: string;
@@ -25,7 +25,7 @@ export default async function report(paths: string[], flags: Flags): Promise<num
   for (const path of paths)
     reports.push(await reportOn(path, distinct ? basename(path) : path, score));
   if (savePage) {
-    const { reportPage } = await import("../views/report-page.ts");
+    const { reportPage } = await import("../analysis/views/report-page.ts");
     savePage(reportPage(reports));
   }
   await printResult(flags, reports.length === 1 ? reports[0] : { cohorts: reports }, () =>

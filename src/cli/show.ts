@@ -1,8 +1,8 @@
+import { cutBy, drawEntry, drawOutcome, drawStep } from "../analysis/views/run.ts";
+import { printable } from "../analysis/views/table.ts";
 import type { Step } from "../contract/outcome.ts";
-import { clip, duration, plural } from "../contract/text.ts";
-import { readRun, type RunRecord } from "../history/read-run.ts";
-import { cutBy, drawEntry, drawOutcome, drawStep } from "../views/run.ts";
-import { printable } from "../views/table.ts";
+import { readRun, type RunRecord } from "../runtime/history/read-run.ts";
+import { clip, duration, plural } from "../support/text.ts";
 import { withSession } from "./connect.ts";
 import { EXIT } from "./exit.ts";
 import { type OutputFlags, printResult } from "./output.ts";

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
-import { UsageError } from "../contract/errors.ts";
-import { defined } from "../contract/json.ts";
 import { limitsSchema, type SomeLimits, someLimitsSchema } from "../contract/limits.ts";
-import { parseOrExplain } from "../contract/parse.ts";
 import type { ModelSpec } from "../models/providers.ts";
+import { UsageError } from "../support/errors.ts";
+import { defined } from "../support/json.ts";
+import { parseOrExplain } from "../support/parse.ts";
 import type { TaskDefinition } from "../task/definition.ts";
-import { loadTasks } from "../task/task-file.ts";
+import { loadTasks } from "../task/files/task-file.ts";
 import { type AnyTask, buildTask, checkKey, isModelSpec } from "../task/task.ts";
 import { keywordMeantBy } from "../validation/json-schema.ts";
 import { isStandardSchema } from "../validation/standard-schema.ts";

@@ -3,7 +3,7 @@
 import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { homeDirectory } from "../system/paths.ts";
+import { homeDirectory } from "../support/paths.ts";
 import type { AnyTask } from "../task/task.ts";
 
 const entryFor = (name: string, taskQueue = "") =>

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { UsageError } from "../contract/errors.ts";
 import { SEARCH_ATTRIBUTES } from "../contract/names.ts";
+import { UsageError } from "../support/errors.ts";
 import { withSession } from "./connect.ts";
 import { EXIT } from "./exit.ts";
 import { onInterrupt, print } from "./output.ts";

@@ -1,7 +1,8 @@
 import { once } from "node:events";
-import { toRegistry } from "../activities/registry.ts";
-import { UsageError } from "../contract/errors.ts";
-import { freePort, LOOPBACK } from "../embedded/process.ts";
+import getPort from "get-port";
+import { LOOPBACK } from "../runtime/embedded/process.ts";
+import { UsageError } from "../support/errors.ts";
+import { toRegistry } from "../turn/registry.ts";
 import { startWorker } from "../worker.ts";
 import { configuredConverter } from "./connect.ts";
 import { EXIT } from "./exit.ts";
@@ -54,7 +55,7 @@ export default async function worker(paths: string[], flags: Flags): Promise<num
 async function metricsAddress(asked: string | undefined): Promise<string | undefined> {
   if (asked === "off") return undefined;
   // Workers that start together would race for one well-known port.
-  if (asked === undefined) return `${LOOPBACK}:${await freePort()}`;
+  if (asked === undefined) return `${LOOPBACK}:${await getPort({ host: LOOPBACK })}`;
   if (/^\d+$/.test(asked)) return `${LOOPBACK}:${asked}`;
   if (/^([\d.]+|\[[\da-f:]+]):\d+$/.test(asked)) return asked;
   throw new UsageError(

@@ -1,6 +1,6 @@
+import type { Json } from "../support/json.ts";
 // What workflows and activities say to each other. Histories store all of it.
 import type { Fault } from "./faults.ts";
-import type { Json } from "./json.ts";
 import type { Limits } from "./limits.ts";
 import type { Grounding, Issue, Outcome, Step } from "./outcome.ts";
 import type { RunRequest } from "./request.ts";

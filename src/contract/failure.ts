@@ -1,4 +1,4 @@
-import { causesOf } from "./errors.ts";
+import { causesOf } from "../support/errors.ts";
 import { FAILURE_TYPE } from "./names.ts";
 import type { Failed } from "./outcome.ts";
 

@@ -1,6 +1,6 @@
+import { clip } from "../support/text.ts";
 import type { Issue } from "./outcome.ts";
 import { MAX_MESSAGE_CHARS } from "./sizes.ts";
-import { clip } from "./text.ts";
 
 /** Without a `path`, it is about the whole reply. */
 export function issue(code: string, message: string, path = ""): Issue {

@@ -1,6 +1,6 @@
 import parseDuration from "parse-duration";
 import { z } from "zod";
-import { defined } from "./json.ts";
+import { defined } from "../support/json.ts";
 
 const DURATION_HELP = "write a duration such as 10s, 500ms or 2m, or a number of milliseconds";
 const DURATION =

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { messageOf, UsageError } from "./errors.ts";
-import { canonical, jsonBytes } from "./json.ts";
+import { messageOf, UsageError } from "../support/errors.ts";
+import { canonical, jsonBytes } from "../support/json.ts";
+import { parseOrExplain } from "../support/parse.ts";
 import { someLimitsSchema } from "./limits.ts";
-import { parseOrExplain } from "./parse.ts";
 import { MAX_BYTES } from "./sizes.ts";
 
 export const requestSchema = z.strictObject({

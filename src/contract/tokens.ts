@@ -1,5 +1,5 @@
+import { jsonBytes } from "../support/json.ts";
 import type { ItemResult } from "./batch.ts";
-import { jsonBytes } from "./json.ts";
 import type { Step } from "./outcome.ts";
 
 /** A deliberately high estimate: a token per three bytes, where English averages about four. */

@@ -4,7 +4,7 @@ import type {
   LanguageModelV3CallOptions,
   LanguageModelV3GenerateResult,
 } from "@ai-sdk/provider";
-import { idempotencyHeader } from "../contract/http.ts";
+import { idempotencyHeader } from "../support/http.ts";
 import type { ModelFunction, ModelReply, ModelRequest } from "./model.ts";
 import { nativeSchema, toolSchema } from "./native-schema.ts";
 

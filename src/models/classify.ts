@@ -1,6 +1,6 @@
-import { causesOf, codeOf, messageOf } from "../contract/errors.ts";
 import { type Fault, fault, type FaultCode } from "../contract/faults.ts";
-import { neverConnected, retryAfterMs } from "../contract/http.ts";
+import { causesOf, codeOf, messageOf } from "../support/errors.ts";
+import { neverConnected, retryAfterMs } from "../support/http.ts";
 
 /** The fields of the AI SDK's errors, and those of OpenAI's and Anthropic's own clients. */
 interface HttpError {

@@ -1,6 +1,6 @@
 // Reduces a schema to what a provider's structured output takes. Reducing only ever widens what the
 // model may write, apart from closing objects to unlisted fields; the full schema is checked here.
-import { isObject } from "../contract/json.ts";
+import { isObject } from "../support/json.ts";
 import type { JsonSchema } from "../validation/json-schema.ts";
 import { localTarget } from "../validation/shape.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { UsageError } from "../contract/errors.ts";
-import { envNameSchema, urlSchema } from "../contract/fields.ts";
+import { UsageError } from "../support/errors.ts";
+import { envNameSchema, urlSchema } from "../support/fields.ts";
 import type { AiSdkModel } from "./ai-sdk.ts";
 
 export const modelSpecSchema = z

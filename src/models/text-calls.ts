@@ -1,4 +1,4 @@
-import { isObject } from "../contract/json.ts";
+import { isObject } from "../support/json.ts";
 import { endOfMatch } from "../validation/match.ts";
 import { parseValue } from "../validation/parser.ts";
 import type { ModelReply, ToolCall } from "./model.ts";

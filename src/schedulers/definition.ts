@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { messageOf } from "../contract/errors.ts";
-import { envNameSchema, urlSchema } from "../contract/fields.ts";
+import { messageOf } from "../support/errors.ts";
+import { envNameSchema, urlSchema } from "../support/fields.ts";
 import { httpScheduler } from "./http.ts";
 import { kubernetesScheduler } from "./kubernetes.ts";
 import { localScheduler } from "./local.ts";

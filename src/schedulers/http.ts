@@ -1,7 +1,7 @@
 import type { SendResult } from "../contract/calls.ts";
-import { messageOf } from "../contract/errors.ts";
-import { idempotencyHeader, neverConnected, retryAfterMs } from "../contract/http.ts";
-import { clip } from "../contract/text.ts";
+import { messageOf } from "../support/errors.ts";
+import { idempotencyHeader, neverConnected, retryAfterMs } from "../support/http.ts";
+import { clip } from "../support/text.ts";
 import type { SpecOf } from "./definition.ts";
 import { type JobStatus, rejected, type Scheduler, unknown } from "./scheduler.ts";
 

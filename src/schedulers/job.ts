@@ -1,6 +1,6 @@
 // How a job's values reach its process: as JSON in a variable, and in no other way.
 import { hash } from "node:crypto";
-import { canonical } from "../contract/json.ts";
+import { canonical } from "../support/json.ts";
 
 /** Linux starts no program with a variable over 128 KB. */
 const MAX_JOB_BYTES = 120_000;

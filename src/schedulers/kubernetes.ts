@@ -2,8 +2,8 @@
 // kubectl does the talking, as it knows every kind of cluster login.
 import { z } from "zod";
 import type { SendResult } from "../contract/calls.ts";
-import { parseOrExplain } from "../contract/parse.ts";
-import { outputOf, runCommand } from "../system/command.ts";
+import { outputOf, runCommand } from "../support/command.ts";
+import { parseOrExplain } from "../support/parse.ts";
 import type { SpecOf } from "./definition.ts";
 import { jobDigest, jobName, jobVariables, OTHER_JOB, tooLarge } from "./job.ts";
 import {
@@ -74,11 +74,11 @@ export function kubernetesScheduler({ manifest, ...cluster }: SpecOf<"kubernetes
       const { key, signal } = send;
       const oversized = tooLarge(jobVariables(job, key));
       if (oversized) return rejected(oversized);
-      const input = JSON.stringify(manifestFor(template, job, send));
+      const stdin = JSON.stringify(manifestFor(template, job, send));
       const created = await runCommand(
         "kubectl",
         [...flags, "create", "--filename=-", "--output=json"],
-        { input, signal },
+        { stdin, signal },
       );
       if (created.ok) return confirm(JSON.parse(created.stdout) as StoredJob, job);
       if (!created.started) return rejected(created.problem);

@@ -1,6 +1,6 @@
-import { messageOf } from "../contract/errors.ts";
 import type { LedgerEntry, Outcome } from "../contract/outcome.ts";
 import { succeeded } from "../contract/status.ts";
+import { messageOf } from "../support/errors.ts";
 import type { JobStatus, Scheduler } from "./scheduler.ts";
 
 export interface Reconciled {

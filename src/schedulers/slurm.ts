@@ -2,7 +2,7 @@
 // the workflow records which one it chose, and only that one is ever released.
 import { userInfo } from "node:os";
 import type { SendResult } from "../contract/calls.ts";
-import { outputOf, runCommand } from "../system/command.ts";
+import { outputOf, runCommand } from "../support/command.ts";
 import type { SpecOf } from "./definition.ts";
 import { bareEnvironment, jobDigest, jobName, jobVariables, OTHER_JOB, tooLarge } from "./job.ts";
 import {

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { functionSchema, pointerSchema } from "../contract/fields.ts";
 import { someLimitsSchema } from "../contract/limits.ts";
 import { modelSpecSchema } from "../models/providers.ts";
 import { schedulerSpecSchema } from "../schedulers/definition.ts";
+import { functionSchema, pointerSchema } from "../support/fields.ts";
 import { REPAIR_STRATEGIES } from "./definition.ts";
 
 const text = z.string().min(1);

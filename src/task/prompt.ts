@@ -1,7 +1,7 @@
-import { UsageError } from "../contract/errors.ts";
-import { isObject } from "../contract/json.ts";
-import { clip, quote } from "../contract/text.ts";
 import type { Message } from "../models/model.ts";
+import { UsageError } from "../support/errors.ts";
+import { isObject } from "../support/json.ts";
+import { clip, quote } from "../support/text.ts";
 import { memberOf } from "../validation/pointer.ts";
 import type { TaskDefinition } from "./definition.ts";
 

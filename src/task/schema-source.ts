@@ -1,5 +1,5 @@
-import { messageOf, UsageError } from "../contract/errors.ts";
-import { isObject } from "../contract/json.ts";
+import { messageOf, UsageError } from "../support/errors.ts";
+import { isObject } from "../support/json.ts";
 import { type Schema, toSchema } from "../validation/schema.ts";
 import type { TaskDefinition } from "./definition.ts";
 import { fieldOf } from "./prompt.ts";

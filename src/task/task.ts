@@ -1,11 +1,11 @@
-import { messageOf, UsageError } from "../contract/errors.ts";
 import { type Limits, withDefaults } from "../contract/limits.ts";
-import { parseOrExplain } from "../contract/parse.ts";
 import { fromAiSdk } from "../models/ai-sdk.ts";
 import type { Message, ModelFunction } from "../models/model.ts";
 import { apiKeyOf, type ModelSpec, providerModel } from "../models/providers.ts";
 import { toScheduler } from "../schedulers/definition.ts";
 import type { Scheduler } from "../schedulers/scheduler.ts";
+import { messageOf, UsageError } from "../support/errors.ts";
+import { parseOrExplain } from "../support/parse.ts";
 import { checkRulePaths, type Policy, toPolicy } from "../validation/policy.ts";
 import type { Schema } from "../validation/schema.ts";
 import { definitionSchema, specsSchema } from "./definition-schema.ts";

@@ -1,5 +1,5 @@
 // Telling the SDK's errors apart. Names are compared, as the SDK may be loaded later or twice.
-import { causesOf } from "../contract/errors.ts";
+import { causesOf } from "../support/errors.ts";
 
 const GRPC = {
   cancelled: 1,

@@ -1,9 +1,9 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
-import { EXPIRED, type Host } from "../activities/serve.ts";
 import { durationSchema } from "../contract/limits.ts";
-import { parseOrExplain } from "../contract/parse.ts";
-import type { Clock } from "../workflows/ports.ts";
+import type { Clock } from "../loop/ports.ts";
+import { parseOrExplain } from "../support/parse.ts";
+import { EXPIRED, type Host } from "../turn/serve.ts";
 
 const current = new AsyncLocalStorage<FakeClock>();
 

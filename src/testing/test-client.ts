@@ -1,20 +1,20 @@
-import { dispatch } from "../activities/dispatch.ts";
-import { gather } from "../activities/gather.ts";
-import { pinTask } from "../activities/pin.ts";
-import { propose } from "../activities/propose.ts";
-import { type Registry, toRegistry } from "../activities/registry.ts";
-import { serve } from "../activities/serve.ts";
 import type { Runner } from "../client.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import { parseRequest, requireSameRequest, type RunRequest } from "../contract/request.ts";
+import { runLoop } from "../loop/loop.ts";
+import { outcomeUnbegun } from "../loop/outcome.ts";
+import type { Ports } from "../loop/ports.ts";
+import { Run } from "../loop/run.ts";
+import { Stop } from "../loop/stop.ts";
+import type { RunHandle } from "../runtime/run-handle.ts";
 import type { TaskDefinition } from "../task/definition.ts";
 import { type AnyTask, defineTask } from "../task/task.ts";
-import type { RunHandle } from "../temporal/run-handle.ts";
-import { runLoop } from "../workflows/loop.ts";
-import { outcomeUnbegun } from "../workflows/outcome.ts";
-import type { Ports } from "../workflows/ports.ts";
-import { Run } from "../workflows/run.ts";
-import { Stop } from "../workflows/stop.ts";
+import { dispatch } from "../turn/dispatch.ts";
+import { gather } from "../turn/gather.ts";
+import { pinTask } from "../turn/pin.ts";
+import { propose } from "../turn/propose.ts";
+import { type Registry, toRegistry } from "../turn/registry.ts";
+import { serve } from "../turn/serve.ts";
 import { FakeClock } from "./fake-clock.ts";
 
 export interface TestClientOptions extends Partial<Pick<TaskDefinition, "model" | "scheduler">> {

@@ -1,5 +1,5 @@
-import { isObject } from "../contract/json.ts";
-import { clip, quote } from "../contract/text.ts";
+import { isObject } from "../support/json.ts";
+import { clip, quote } from "../support/text.ts";
 import { localTarget } from "./shape.ts";
 
 const BOUNDS: Record<string, string> = {

@@ -15,8 +15,8 @@ import {
   type ValidationReturnType,
 } from "json-schema-library";
 import { formats } from "json-schema-library/formats";
-import { canonical, isObject } from "../contract/json.ts";
 import { MAX_ERRORS } from "../contract/sizes.ts";
+import { canonical, isObject } from "../support/json.ts";
 
 type Validate = (params: JsonSchemaValidatorParams) => ValidationReturnType;
 

@@ -1,9 +1,9 @@
 // Turns a validator's errors into issues that give the place, the value seen and what is allowed.
 import { isJsonError, type JsonError, type SchemaNode } from "json-schema-library";
-import { isObject } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_ERRORS } from "../contract/sizes.ts";
-import { clip, quote } from "../contract/text.ts";
+import { isObject } from "../support/json.ts";
+import { clip, quote } from "../support/text.ts";
 import { branchesOf, describe } from "./describe.ts";
 import { memberOf, toPointer, valueAt } from "./pointer.ts";
 

@@ -1,8 +1,8 @@
 import { compileSchema, type SchemaNode } from "json-schema-library";
 import { remotes } from "json-schema-library/remotes";
-import { messageOf, UsageError } from "../contract/errors.ts";
-import { isObject } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
+import { messageOf, UsageError } from "../support/errors.ts";
+import { isObject } from "../support/json.ts";
 import { DRAFTS, rememberingRefs } from "./drafts.ts";
 import { explainErrors } from "./explain.ts";
 import { meantBy } from "./spelling.ts";

@@ -2,10 +2,10 @@
 // guesses (closing cut-off values, coercing) or cannot report duplicate keys and rounded numbers.
 
 import { issue } from "../contract/issue.ts";
-import { canonical, type Json, type JsonObject } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_DEPTH } from "../contract/sizes.ts";
-import { clip, quote } from "../contract/text.ts";
+import { canonical, type Json, type JsonObject } from "../support/json.ts";
+import { clip, quote } from "../support/text.ts";
 import { endOfComment } from "./comments.ts";
 import { endOfMatch } from "./match.ts";
 import { isRounded } from "./numbers.ts";

@@ -1,9 +1,9 @@
 import patch, { type Operation } from "fast-json-patch";
 import { issue } from "../contract/issue.ts";
-import { isObject, type Json, jsonBytes } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_BYTES, MAX_DEPTH } from "../contract/sizes.ts";
-import { quote } from "../contract/text.ts";
+import { isObject, type Json, jsonBytes } from "../support/json.ts";
+import { quote } from "../support/text.ts";
 import { keysOf, valueAt } from "./pointer.ts";
 
 const MAX_OPERATIONS = 200;

@@ -1,7 +1,7 @@
 import type { Forbidden } from "../contract/calls.ts";
-import { UsageError } from "../contract/errors.ts";
 import { clipIssue, issue } from "../contract/issue.ts";
-import { quote } from "../contract/text.ts";
+import { UsageError } from "../support/errors.ts";
+import { quote } from "../support/text.ts";
 import { compileJsonSchema, type JsonSchema } from "./json-schema.ts";
 import { keysOf, memberOf, toPointer } from "./pointer.ts";
 import { meantBy } from "./spelling.ts";

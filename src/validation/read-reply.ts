@@ -1,8 +1,8 @@
 import { issue } from "../contract/issue.ts";
-import { canonical, isObject, type Json } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_BYTES, MAX_DEPTH, MAX_VALUES } from "../contract/sizes.ts";
-import { quote } from "../contract/text.ts";
+import { canonical, isObject, type Json } from "../support/json.ts";
+import { quote } from "../support/text.ts";
 import { type Parsed, parseValue } from "./parser.ts";
 import { type Found, type Scan, scanReply } from "./scan.ts";
 import type { Shape } from "./shape.ts";

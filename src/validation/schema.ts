@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { defined, type Json } from "../contract/json.ts";
 import type { Issue } from "../contract/outcome.ts";
+import { defined, type Json } from "../support/json.ts";
 import { compileJsonSchema, type JsonSchema } from "./json-schema.ts";
 import { toPointer } from "./pointer.ts";
 import { type Shape, shapeOf } from "./shape.ts";

@@ -1,4 +1,4 @@
-import { isObject } from "../contract/json.ts";
+import { isObject } from "../support/json.ts";
 import { valueAt } from "./pointer.ts";
 
 /** What an answer looks like from outside, so that the reader can tell one from its surroundings. */

@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_ERRORS } from "../contract/sizes.ts";
-import { quote } from "../contract/text.ts";
+import { quote } from "../support/text.ts";
 import { typeCode } from "./explain.ts";
 import { toPointer, valueAt } from "./pointer.ts";
 

@@ -4,11 +4,11 @@ import { FAILURE_TYPE, PROGRESS_QUERY, TASK_ATTRIBUTE } from "../contract/names.
 import type { Stopped, Success } from "../contract/outcome.ts";
 import type { RunRequest } from "../contract/request.ts";
 import { reasonOf } from "../contract/status.ts";
-import { describeEnd, indexRun } from "./observe.ts";
-import { runOperation } from "./operation.ts";
-import type { Ports } from "./ports.ts";
-import type { LiveProgress, Run } from "./run.ts";
-import { pin } from "./temporal-ports.ts";
+import type { Ports } from "../loop/ports.ts";
+import type { LiveProgress, Run } from "../loop/run.ts";
+import { describeEnd, indexRun } from "./operation/observe.ts";
+import { runOperation } from "./operation/run-operation.ts";
+import { pin } from "./operation/temporal-ports.ts";
 
 /**
  * One run as a workflow. A `failed` outcome fails the workflow, with the outcome as its detail.

@@ -1,6 +1,6 @@
 // What a replay bundles: the same workflows, reporting each decision.
 import { proxySinks, type Sinks } from "@temporalio/workflow";
-import { type Tracer, tracer } from "./observe.ts";
+import { type Tracer, tracer } from "./operation/observe.ts";
 
 export interface ReplaySinks extends Sinks {
   replay: Pick<Tracer, keyof Tracer>;

@@ -7,10 +7,10 @@ import type {
   WorkerTraits,
 } from "../../contract/calls.ts";
 import { fault } from "../../contract/faults.ts";
-import { takeBytes } from "../../contract/json.ts";
 import { MAX_BYTES } from "../../contract/sizes.ts";
-import { plural } from "../../contract/text.ts";
-import { activityOptions, faultOf } from "../temporal-ports.ts";
+import { takeBytes } from "../../support/json.ts";
+import { plural } from "../../support/text.ts";
+import { activityOptions, faultOf } from "../operation/temporal-ports.ts";
 import type { Pace } from "./pace.ts";
 
 /** Small enough that a burst of calls spreads over several workers. */

@@ -10,12 +10,12 @@ import type {
 } from "../../contract/batch.ts";
 import type { WorkerTraits } from "../../contract/calls.ts";
 import { traitsOf } from "../../contract/faults.ts";
-import { takeBytes } from "../../contract/json.ts";
 import type { RunRequest } from "../../contract/request.ts";
 import { MAX_BYTES } from "../../contract/sizes.ts";
-import { escapeKey } from "../keys.ts";
-import type { Operation } from "../operation.ts";
-import { pin } from "../temporal-ports.ts";
+import { escapeKey } from "../../loop/keys.ts";
+import { takeBytes } from "../../support/json.ts";
+import type { Operation } from "../operation/run-operation.ts";
+import { pin } from "../operation/temporal-ports.ts";
 import { ItemRun } from "./item.ts";
 import { Outbox } from "./outbox.ts";
 import { Pace } from "./pace.ts";

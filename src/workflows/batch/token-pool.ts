@@ -1,5 +1,5 @@
 import type { Pinned } from "../../contract/calls.ts";
-import { reserveTokens } from "../budget.ts";
+import { reserveTokens } from "../../loop/budget.ts";
 
 interface Holder {
   /** What its calls have cost or reserved so far. */

@@ -1,0 +1,78 @@
+// A results file is JSONL, one item a line. Beside it, a small manifest says whose results they are.
+import { existsSync, readFileSync } from "node:fs";
+import writeFileAtomic from "write-file-atomic";
+import { z } from "zod";
+import type { ItemResult } from "../../contract/batch.ts";
+import { isOneOf, STATUSES } from "../../contract/status.ts";
+import { messageOf, UsageError } from "../../support/errors.ts";
+import { isObject } from "../../support/json.ts";
+import { parseOrExplain } from "../../support/parse.ts";
+import { readLines, type Source } from "../../support/text-file.ts";
+import { quote } from "../../support/text.ts";
+
+const manifestSchema = z.object({
+  version: z.literal(1, "a newer mendloop wrote this; upgrade to read it"),
+  id: z.string(),
+  /** Goes up each time failed items are run again. */
+  round: z.int(),
+  total: z.int(),
+  /** Fingerprints. */
+  task: z.string(),
+  items: z.string(),
+  /** Charged to failed results that were replaced. */
+  tokensReplaced: z.number(),
+  /** True from when a go has fetched every result that the server holds, until the next begins. */
+  settled: z.boolean().optional(),
+});
+
+export type Manifest = z.infer<typeof manifestSchema>;
+
+const manifestPath = (results: string) => `${results}.batch.json`;
+
+export function readManifest(results: string): Manifest | undefined {
+  const path = manifestPath(results);
+  if (!existsSync(path)) return undefined;
+  let parsed;
+  try {
+    parsed = JSON.parse(readFileSync(path, "utf8")) as unknown;
+  } catch (error) {
+    throw new UsageError(`${path}: ${messageOf(error)}`);
+  }
+  return parseOrExplain(manifestSchema, parsed, path);
+}
+
+export function writeManifest(results: string, manifest: Manifest): void {
+  writeFileAtomic.sync(manifestPath(results), `${JSON.stringify(manifest, null, 2)}\n`);
+}
+
+/** `growing` forgives a last line that a running or killed batch has only half written. */
+export async function* readResults(source: Source, growing = false): AsyncGenerator<ItemResult> {
+  const lines = new Map<string, number>();
+  for await (const { text, line, ended } of readLines(source)) {
+    const where = `${source.name}:${line}`;
+    const result = parseLine(text);
+    if (!result && growing && !ended) return;
+    if (!result) throw new UsageError(`${where}: this is not a mendloop result`);
+    if (result.version > 1)
+      throw new UsageError(`${where}: a newer mendloop wrote this; upgrade to read it`);
+    const item = result.item ?? result.operation ?? line;
+    const earlier = lines.get(String(item));
+    if (earlier)
+      throw new UsageError(
+        `${where}: item ${quote(item)} is also on line ${earlier}, and would count twice`,
+      );
+    lines.set(String(item), line);
+    yield { ...result, item, steps: result.steps ?? [] };
+  }
+}
+
+function parseLine(text: string): ItemResult | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isObject(value) && isOneOf(STATUSES, value.status) && isObject(value.usage)
+      ? (value as ItemResult)
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}

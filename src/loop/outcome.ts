@@ -1,0 +1,78 @@
+import type { Failed, Progress, Stopped } from "../contract/outcome.ts";
+import type { RunRequest } from "../contract/request.ts";
+import { isOneOf, STOP_REASONS } from "../contract/status.ts";
+import { clip, duration, plural, shellWord } from "../support/text.ts";
+import { usageOf } from "./steps.ts";
+import type { Stop } from "./stop.ts";
+
+const ADVICE: Record<Stop["reason"], string> = {
+  deadline: "Raise the deadline, or use a faster model or a shorter reply",
+  attempts: "Fix what the last error names in the prompt or the schema, or raise maxAttempts",
+  external_work: "Raise the limit on outside work",
+  policy: "Change the request so that it keeps to the task's policy",
+  transport: "Check that the model server is up, then run again under a new id",
+  model_rejected:
+    "Fix the key, quota, address, model name or prompt size, then run again under a new id",
+  scheduler: "Check the scheduler",
+  task_error: "Fix the task or the request, then run again under a new id",
+  cancelled: "Run again under a new id if the result is still wanted",
+};
+
+export function outcomeOfStop(
+  progress: Progress,
+  { reason, message }: Stop,
+  lastReply?: string,
+): Stopped | Failed {
+  const ending = (advice: string) => ({
+    nextAction: `${ledgerSentence(progress)} ${advice}${/[.!?]$/.test(advice) ? "" : "."}`,
+    ...(lastReply !== undefined && { lastReply }),
+    ...progress,
+  });
+  return isOneOf(STOP_REASONS, reason)
+    ? {
+        status: "repair_exhausted",
+        reason,
+        ...ending(message || (reason === "deadline" && adviceIfNoCall(progress)) || ADVICE[reason]),
+      }
+    : { status: "failed", reason, message, ...ending(ADVICE[reason]) };
+}
+
+/** No faster model would help a run that never reached one. */
+function adviceIfNoCall({ usage, limits }: Progress): string | undefined {
+  if (usage.modelCalls > 0 || !limits) return undefined;
+  return `The deadline of ${duration(limits.deadline)} passed before any model call: raise it, or check that a worker was running`;
+}
+
+/** The outcome of a run that never began, because its task or request could not be read. */
+export function outcomeUnbegun(
+  operation: string,
+  request: Partial<RunRequest> | undefined,
+  stop: Stop,
+): Stopped | Failed {
+  const task = typeof request?.task === "string" ? clip(request.task, 200) : "";
+  const nothing = {
+    attempts: 0,
+    lastError: null,
+    dispatches: [],
+    usage: usageOf([]),
+    elapsedMs: 0,
+  };
+  return outcomeOfStop({ version: 1, operation, task, ...nothing, steps: [] }, stop);
+}
+
+function ledgerSentence({ dispatches, operation }: Progress): string {
+  const count = (wanted: string) => dispatches.filter(({ state }) => state === wanted).length;
+  const [confirmed, unknown] = [count("confirmed"), count("unknown")];
+  const sentences = [];
+  if (confirmed > 0) {
+    const were = confirmed === 1 ? "was" : "were";
+    sentences.push(`${plural(confirmed, "job")} ${were} dispatched and not withdrawn.`);
+  }
+  if (unknown > 0) {
+    const command = `mendloop reconcile ${shellWord(operation)}`;
+    sentences.push(
+      `${plural(unknown, "job")} may be running: settle that first with "${command}".`,
+    );
+  }
+  return sentences.join(" ") || "No job was dispatched.";
+}

@@ -1,0 +1,114 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Client, WorkflowHandle } from "@temporalio/client";
+import { PROGRESS_QUERY } from "../contract/names.ts";
+import type { Outcome } from "../contract/outcome.ts";
+import type { LiveProgress } from "../loop/run.ts";
+import { NoWorkerError } from "../support/errors.ts";
+import { shellWord } from "../support/text.ts";
+import { isEndedByForce, isOutage } from "../temporal/errors.ts";
+import { recordedOutcome } from "../temporal/join.ts";
+import { unserved } from "./queues.ts";
+
+export interface RunHandle<Value = unknown> {
+  readonly id: string;
+  /** True if `start` found this id already begun, and so began nothing. */
+  readonly joined?: boolean;
+  /** Any of the four statuses. Rejects with `NoWorkerError` if no worker ends the run in time. */
+  result(): Promise<Outcome<Value>>;
+  /** Attempts, time left and ledger so far; `undefined` if no worker answers. */
+  progress(): Promise<LiveProgress | undefined>;
+  /** The run aborts its call, and ends as `failed`/`cancelled` with its ledger. */
+  cancel(): Promise<void>;
+}
+
+const FIRST_LOOK_MS = 1000;
+const QUERY_MS = 3000;
+/** A look at the very deadline would only delay the stop that is being recorded. */
+const GRACE_MS = 250;
+/** How long to wait for a first sign of a worker, where only a worker could tell the deadline. */
+const UNKNOWN_DEADLINE_MS = 10_000;
+
+/** `deadlineMs` is the most that the run can take, where the caller knows it. */
+export function runHandle<Value>(
+  client: Client,
+  id: string,
+  deadlineMs = UNKNOWN_DEADLINE_MS,
+): RunHandle<Value> {
+  const workflow = client.workflow.getHandle(id);
+  const expectedEnd = Date.now() + deadlineMs;
+  const ask = (patienceMs: number) =>
+    client
+      .withDeadline(Date.now() + patienceMs, () =>
+        workflow.query<LiveProgress | undefined>(PROGRESS_QUERY),
+      )
+      .catch(() => undefined);
+
+  /** A worker that answers will end the run, so this only rejects, and only once none does. */
+  const watchForWorker = async (signal: AbortSignal): Promise<never> => {
+    let endsAt = expectedEnd;
+    await sleep(FIRST_LOOK_MS, undefined, { signal });
+    for (;;) {
+      const askedAt = Date.now();
+      const live = await ask(
+        askedAt < endsAt ? Math.min(endsAt - askedAt + 100, QUERY_MS) : QUERY_MS,
+      );
+      if (live) endsAt = Date.now() + live.timeLeftMs;
+      else if (askedAt >= endsAt) throw await noWorker(client, workflow);
+      await sleep(Math.max(endsAt - Date.now(), 0) + GRACE_MS, undefined, { signal });
+    }
+  };
+
+  return {
+    id,
+    progress: () => ask(QUERY_MS),
+    async cancel() {
+      await workflow.cancel();
+    },
+    async result() {
+      const over = new AbortController();
+      try {
+        const outcome = client.withAbortSignal(over.signal, () =>
+          throughRestarts(workflow, over.signal),
+        );
+        return (await Promise.race([outcome, watchForWorker(over.signal)])) as Outcome<Value>;
+      } finally {
+        over.abort("over");
+      }
+    },
+  };
+}
+
+/** A server that restarts drops the long poll, but not the run. */
+async function throughRestarts(workflow: WorkflowHandle, signal: AbortSignal): Promise<Outcome> {
+  for (;;) {
+    try {
+      return await recordedOutcome(workflow);
+    } catch (error) {
+      if (isEndedByForce(error)) throw withoutOutcome(workflow, error);
+      if (!isOutage(error)) throw error;
+      await sleep(200, undefined, { signal });
+    }
+  }
+}
+
+function withoutOutcome({ workflowId }: WorkflowHandle, cause: unknown): Error {
+  const show = `mendloop show ${shellWord(workflowId)}`;
+  return new Error(
+    `"${workflowId}" was terminated before it had an outcome; "${show}" lists any jobs that it sent`,
+    { cause },
+  );
+}
+
+async function noWorker(client: Client, workflow: WorkflowHandle): Promise<Error> {
+  const { workflowId } = workflow;
+  const described = await client
+    .withDeadline(Date.now() + QUERY_MS, () => workflow.describe())
+    .catch(() => undefined);
+  if (!described)
+    return new Error(
+      `The Temporal server stopped answering. Ask for "${workflowId}" again when it is back.`,
+    );
+  return new NoWorkerError(
+    `${unserved(workflowId, described.taskQueue)} The run makes no call after its deadline, and its id will then give its outcome.`,
+  );
+}

@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { WorkerOptions } from "@temporalio/worker";
+import { activitiesFor } from "../activities/index.ts";
+import type { WorkerTraits } from "../contract/calls.ts";
+import type { AnyTask } from "../task/task.ts";
+import { Worker } from "../temporal/sdk.ts";
+import { workflowBundle } from "./bundle.ts";
+import type { Session } from "./session.ts";
+
+/** With the sticky timeout, this puts a killed worker's calls on another within five seconds. */
+const HEARTBEAT_TIMEOUT_MS = 3000;
+
+/** Longer than the sticky timeout, after which a task goes to any worker. */
+const LAST_TASKS_MS = 1500;
+
+const TUNING = {
+  stickyQueueScheduleToStartTimeout: "1s",
+  maxHeartbeatThrottleInterval: "500ms",
+  // A call in flight ends by its own deadline.
+  shutdownGraceTime: "24d",
+  // A call is mostly waiting, and one that queues for a slot spends its deadline.
+  maxConcurrentActivityTaskExecutions: 1000,
+} satisfies Partial<WorkerOptions>;
+
+export interface Serving {
+  /** Settles when the worker has stopped, and rejects if it broke. */
+  done: Promise<void>;
+  traits(): Promise<WorkerTraits>;
+  /** Takes no new calls, and finishes those in flight. */
+  stop(): Promise<void>;
+  /** The same, and also records what those calls decide. */
+  drain(): Promise<void>;
+}
+
+interface ServeOptions extends Pick<WorkerTraits, "silent" | "alone"> {
+  taskQueue: string;
+  /** Runs workflows on this thread, which is all that the SDK's debug mode changes here. */
+  brief?: boolean;
+}
+
+/** Starts a worker for tasks. Whatever could be slow happens before it takes its first run. */
+export async function serveTasks(
+  session: Session,
+  tasks: readonly AnyTask[],
+  { taskQueue, brief, ...known }: ServeOptions,
+): Promise<Serving> {
+  const { connection, namespace, dataConverter, searchable } = session;
+  const traits = async () => ({
+    heartbeatMs: HEARTBEAT_TIMEOUT_MS,
+    searchable: await searchable(),
+    ...known,
+  });
+  const activities = activitiesFor(tasks, traits);
+  const bundle = await workflowBundle("worker-entry", dataConverter?.payloadConverterPath);
+  const options = {
+    ...TUNING,
+    connection,
+    namespace,
+    dataConverter,
+    taskQueue,
+    workflowBundle: bundle,
+  };
+  const creating = Worker.create({ ...options, activities, debugMode: brief });
+  const warming = Promise.all([searchable(), ...tasks.map((task) => task.loadModel())]);
+  warming.catch(() => {});
+  const worker = await creating;
+  const done = warming.then(
+    () => worker.run(),
+    async (error: unknown) => worker.runUntil(Promise.reject(error)),
+  );
+  done.catch(() => {});
+  await warming.catch(() => done);
+
+  const stop = async () => {
+    if (worker.getState() === "RUNNING") worker.shutdown();
+    await done;
+  };
+
+  /** A stopping worker takes no workflow tasks, so a second one records the last results in time. */
+  const drain = async () => {
+    if (worker.getStatus().numInFlightNonLocalActivities === 0) return stop();
+    const stopping = stop();
+    stopping.catch(() => {});
+    // The SDK allows one worker per queue on a connection.
+    const second = await session.connectAgain();
+    try {
+      const scribe = await Worker.create({
+        ...options,
+        connection: second,
+        activities,
+        enableNonLocalActivities: false,
+      });
+      await scribe.runUntil(stopping.then(() => sleep(LAST_TASKS_MS)));
+    } finally {
+      await second.close();
+    }
+  };
+
+  return { done, traits, stop, drain };
+}

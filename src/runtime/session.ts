@@ -1,0 +1,90 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Client } from "@temporalio/client";
+import type { DataConverter } from "@temporalio/common";
+import type { NativeConnection } from "@temporalio/worker";
+import { messageOf } from "../support/errors.ts";
+import { searchability } from "../temporal/search-attributes.ts";
+import { type Located, locateServer, type ServerOptions } from "./locate.ts";
+
+const READY_MS = 30_000;
+
+export interface SessionOptions extends ServerOptions {
+  /** Your own converter or codecs, to encrypt what histories hold. Clients and workers must agree. */
+  dataConverter?: DataConverter;
+  /** An address, such as `127.0.0.1:9464`, on which to serve Prometheus metrics. */
+  metrics?: string;
+}
+
+/** A connection to a server that is ready for work. */
+export interface Session {
+  client: Client;
+  connection: NativeConnection;
+  namespace: string;
+  address: string;
+  /** How a message names the server. */
+  name: string;
+  dataConverter?: DataConverter;
+  /** Known only for the embedded server. */
+  uiUrl?: string;
+  /** Resolves once a run may begin. Workers can be made in the meantime. */
+  settled: Promise<void>;
+  /** Whether the namespace has mendloop's search attributes. It waits for `settled`. */
+  searchable: () => Promise<boolean>;
+  connectAgain(): Promise<NativeConnection>;
+  close(): Promise<void>;
+}
+
+export async function openSession(options: SessionOptions = {}): Promise<Session> {
+  // The server starts while the SDK loads.
+  const { embedded, namespace, ...located } = await locateServer(options);
+  const { address = "localhost:7233" } = located.connection;
+  const { dataConverter } = options;
+  try {
+    const [{ Client, NativeConnection }, { sdkRuntime }, { prepareEmbedded }] = await Promise.all([
+      import("../temporal/sdk.ts"),
+      import("./sdk-runtime.ts"),
+      import("./prepare.ts"),
+    ]);
+    sdkRuntime(options.metrics);
+    await embedded?.listening;
+    const connectAgain = () => NativeConnection.connect(located.connection);
+    const connection = await patiently(embedded, connectAgain);
+    const client = new Client({ connection, namespace, dataConverter });
+    const settled = embedded
+      ? patiently(embedded, () => prepareEmbedded(client))
+      : Promise.resolve();
+    settled.catch(() => {});
+    const close = async () => {
+      await connection.close().finally(() => embedded?.release());
+    };
+    return {
+      client,
+      connection,
+      namespace,
+      address,
+      name: embedded ? `the embedded server in ${embedded.home}` : address,
+      dataConverter,
+      uiUrl: embedded?.uiUrl,
+      settled,
+      searchable: embedded ? () => settled.then(() => true) : searchability(() => client),
+      connectAgain,
+      close,
+    };
+  } catch (error) {
+    await embedded?.release();
+    throw new Error(`Could not connect to Temporal at ${address}: ${messageOf(error)}`);
+  }
+}
+
+/** The embedded server listens a moment before it answers. */
+async function patiently<T>(embedded: Located["embedded"], attempt: () => Promise<T>): Promise<T> {
+  const giveUpAt = embedded ? Date.now() + READY_MS : 0;
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (Date.now() > giveUpAt) throw error;
+      await sleep(20);
+    }
+  }
+}

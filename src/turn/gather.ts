@@ -1,0 +1,33 @@
+import type { GatherCall, Gathered } from "../contract/calls.ts";
+import { fault } from "../contract/faults.ts";
+import { MAX_EVIDENCE_CHARS } from "../contract/sizes.ts";
+import { clip } from "../support/text.ts";
+import type { AnyTask } from "../task/task.ts";
+import { compileJsonSchema } from "../validation/json-schema.ts";
+import { forbidden } from "../validation/policy.ts";
+import type { Host } from "./serve.ts";
+
+/** Runs one evidence action. */
+export async function gather(
+  task: AnyTask,
+  { action, args, input }: GatherCall,
+  { signal }: Host,
+): Promise<Gathered> {
+  const found = task.definition.evidence?.find(({ name }) => name === action);
+  if (!found) return fault("bad_task", `The task has no evidence action named ${action}.`);
+  const [error] = compileJsonSchema({
+    allOf: [{ type: "object" }],
+    ...(found.parameters as object),
+  })(args);
+  if (error)
+    return {
+      kind: "refused",
+      text: `Nothing: the argument ${error.path} is wrong. ${error.message}`,
+    };
+
+  const result = await found.run(args as Record<string, unknown>, { input, signal });
+  if (typeof result === "string")
+    return { kind: "completed", text: clip(result, MAX_EVIDENCE_CHARS) };
+  if ("forbidden" in result) return forbidden(result.forbidden);
+  return { kind: "refused", text: clip(result.refused, MAX_EVIDENCE_CHARS) };
+}

@@ -1,0 +1,45 @@
+import type { Activities, Pinned } from "../../contract/calls.ts";
+import type { Outcome } from "../../contract/outcome.ts";
+import { runLoop } from "../../loop/loop.ts";
+import { outcomeUnbegun } from "../../loop/outcome.ts";
+import type { Ports } from "../../loop/ports.ts";
+import { Run, type RunSetup } from "../../loop/run.ts";
+import { Stop } from "../../loop/stop.ts";
+import { countOutcome, tracer } from "./observe.ts";
+import { withPorts } from "./temporal-ports.ts";
+
+export interface Operation extends Pick<RunSetup, "operation" | "request" | "startedAt"> {
+  pinned: Awaited<ReturnType<Activities["mendloopPin"]>>;
+  /** Changes how calls travel. */
+  adapt?: (ports: Ports) => Ports;
+  /** Given the run before its first call. */
+  watch?: (run: Run) => void;
+}
+
+/** Runs the loop inside the current workflow. */
+export async function runOperation(operation: Operation): Promise<Outcome> {
+  const { pinned } = operation;
+  const outcome =
+    pinned.kind === "fault"
+      ? outcomeUnbegun(
+          operation.operation,
+          operation.request,
+          new Stop("task_error", pinned.message),
+        )
+      : await withPorts(pinned, (ports) => runLoop(begin(operation, pinned, ports)));
+  tracer.decided?.({ outcome });
+  if (!pinned.silent) countOutcome(outcome);
+  return outcome;
+}
+
+function begin({ adapt, watch, ...setup }: Operation, pinned: Pinned, ports: Ports): Run {
+  const run = new Run({
+    ...setup,
+    pinned,
+    ports: adapt?.(ports) ?? ports,
+    onCall: (each) => tracer.began?.(each.progress()),
+    onStep: (each, step) => tracer.decided?.({ step: { ...step }, progress: each.progress() }),
+  });
+  watch?.(run);
+  return run;
+}

@@ -1,0 +1,118 @@
+import { expect, inject, test } from "vitest";
+import { defineTask } from "../../../src/index.ts";
+import { scriptedModel } from "../../../src/testing/index.ts";
+import { openPage } from "../../helpers/browser.ts";
+import { evalJob, FORBIDDEN, job, MALFORMED, VALID } from "../../helpers/eval-job.ts";
+import { client, jsonl, model, workspace } from "../../helpers/fixtures.ts";
+import { seeded } from "../../helpers/random.ts";
+
+const HOSTILE =
+  '</pre></svg><img src=x onerror="document.title=1"><script>document.title=1</script>\n\n# big [link](x) ![i](x) ```';
+
+test("the report is one page with its plots, in which model text stays text", async () => {
+  const random = seeded(3);
+  const answer = () => {
+    const draw = random();
+    const after = 20 + 60 / (random() + 0.02);
+    if (draw < 0.12) return { after, reply: draw < 0.06 ? HOSTILE : '{"verdict": "PASS"}' };
+    return {
+      after,
+      reply: JSON.stringify(
+        draw < 0.2 ? { "<script>x</script>": 1 } : { verdict: draw < 0.75 ? "pass" : "fail" },
+      ),
+    };
+  };
+  const server = await model((request) => (request.raw.includes("<b>") ? HOSTILE : answer()));
+  const schema = {
+    properties: { verdict: { enum: ["pass", "fail"] } },
+    required: ["verdict"],
+    additionalProperties: false,
+  };
+  const { run, path } = workspace({
+    "task.json": {
+      name: "judge",
+      model: server.model,
+      prompt: "{{input.id}}",
+      schema,
+      limits: { deadline: "2s" },
+    },
+    "items.jsonl": jsonl([
+      { id: "<b>first</b>" },
+      ...Array.from({ length: 299 }, (_, id) => ({ id })),
+    ]),
+  });
+  await run("batch task.json items.jsonl --out results.jsonl --concurrency 50");
+  await run("report results.jsonl --score /verdict --html report.html");
+
+  const { page, outside, shoot } = await openPage();
+  await page.goto(`file://${path("report.html")}`);
+  await shoot("report", { clip: { x: 0, y: 0, width: 1280, height: 530 } });
+  const item = page.locator("details", { hasText: "<b>first</b>: attempts" });
+  await item.locator("summary").click();
+  expect(await item.locator("pre").innerText()).toBe(HOSTILE);
+  expect(await page.locator("svg").count()).toBe(4);
+  expect(await page.locator("script, img, b, a").count()).toBe(0);
+  expect([await page.title(), outside]).toEqual(["mendloop report", []]);
+});
+
+test("Temporal UI filters to deadline stops, and a run's page says why it stopped", async () => {
+  const script = [
+    VALID,
+    FORBIDDEN,
+    MALFORMED,
+    { hang: true },
+    { after: 800, text: MALFORMED },
+    { hang: true },
+    ...Array(2).fill(job("dev", HOSTILE)),
+  ];
+  const task = defineTask(evalJob({ model: scriptedModel(script), limits: { deadline: "2s" } }));
+  const mendloop = await client({ tasks: [task] });
+  for (const id of ["smoke-test", "held-out", "weekly-eval", "nightly-eval", "hostile"])
+    await mendloop.run(task, { id });
+
+  const { page, shoot } = await openPage({ width: 1400, height: 900 });
+  const workflows = `${inject("temporal").uiUrl}/namespaces/default/workflows`;
+  await page.goto(
+    `${workflows}?query=${encodeURIComponent('MendloopTask="eval-job" AND MendloopReason="deadline"')}`,
+  );
+  const everyText = async () =>
+    (
+      await Promise.all(
+        page.frames().map((frame) =>
+          frame
+            .locator("body")
+            .innerText()
+            .catch(() => ""),
+        ),
+      )
+    ).join("\n");
+  await expect.poll(everyText).toMatch(/nightly-eval.*weekly-eval/s);
+  expect(await everyText()).not.toMatch(/smoke-test|held-out/);
+  await shoot("ui-list", { clip: { x: 0, y: 0, width: 1400, height: 420 } });
+
+  await page.getByRole("link", { name: "nightly-eval" }).first().click();
+  for (const label of ["attempt 1", "attempt 2", "deadline"])
+    await expect
+      .poll(() => page.locator("svg text, svg foreignObject").allTextContents().then(String))
+      .toContain(label);
+  await shoot("ui-run");
+
+  const downloading = page.waitForEvent("download");
+  await page.getByRole("button", { name: "Download" }).first().click();
+  await page.getByRole("dialog").getByRole("button", { name: "Download" }).click();
+  const { run, path } = workspace();
+  await (await downloading).saveAs(path("history.json"));
+  expect(await run("replay history.json")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("repair_exhausted (deadline)"),
+  });
+
+  await page.getByRole("tab", { name: /User Metadata/ }).click();
+  await expect
+    .poll(everyText)
+    .toMatch(/repair_exhausted: deadline.*int_type.*Next: No job was dispatched/s);
+
+  await page.goto(`${workflows}/hostile`);
+  await page.getByRole("tab", { name: /User Metadata/ }).click();
+  await expect.poll(everyText).toMatch(/<\/pre><\/svg><img\s+src=x/);
+});

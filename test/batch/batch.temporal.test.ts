@@ -1,0 +1,159 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { defineTask } from "../../src/index.ts";
+import { evalJob, MALFORMED, VALID } from "../helpers/eval-job.ts";
+import { client, collect, model, unique } from "../helpers/fixtures.ts";
+import { promptOf } from "../helpers/servers.ts";
+
+const numbered = (count) =>
+  Array.from({ length: count }, (_, index) => ({ input: `item-${index + 1}.` }));
+const statuses = (results) => [...new Set(results.map(({ status }) => status))];
+
+async function batcher(script, changes) {
+  const server = await model(script);
+  const task = defineTask(evalJob({ model: server.model, ...changes }));
+  const mendloop = await client({ tasks: [task] });
+  return {
+    mendloop,
+    requests: server.requests,
+    batch: (items, options) => mendloop.batch(task, items, options),
+  };
+}
+
+/** Counts the requests in flight, for a script to act on. */
+function gauge() {
+  const level = { now: 0, peak: 0 };
+  level.hold = async (ms) => {
+    level.peak = Math.max(level.peak, (level.now += 1));
+    await sleep(ms);
+    level.now -= 1;
+  };
+  return level;
+}
+
+test("every item of several segments comes out once, under the concurrency limit", async () => {
+  const level = gauge();
+  const { requests, batch } = await batcher(
+    async (request) => {
+      await level.hold(20);
+      return /0\./.test(promptOf(request)) && !/rejected/.test(promptOf(request))
+        ? MALFORMED
+        : VALID;
+    },
+    { limits: { deadline: "1m" } },
+  );
+  const results = await collect(batch(numbered(2200), { concurrency: 100 }));
+  expect(results.map(({ item }) => item).toSorted((a, b) => a - b)).toEqual(
+    numbered(2200).map((_, index) => index + 1),
+  );
+  expect([statuses(results), requests.length]).toEqual([["accepted_draft"], 2420]);
+  expect(level.peak).toBeLessThanOrEqual(100);
+});
+
+test("a deadline starts at admission, and a slow item holds up no other", async () => {
+  const { batch } = await batcher(
+    (request) =>
+      /item-1\./.test(promptOf(request)) ? { hang: true } : { after: 400, reply: VALID },
+    { limits: { deadline: "2s" } },
+  );
+  const results = await collect(batch(numbered(12), { concurrency: 2 }));
+  expect(results.filter(({ reason }) => reason)).toMatchObject([
+    { item: 1, reason: "deadline", usage: { modelCalls: 1 } },
+  ]);
+  expect(results[0].item).toBe(2);
+  expect(results.some((result) => "rerunOf" in result)).toBe(false);
+});
+
+test("replies of 50 KB, repaired, fit however many there are", async () => {
+  const padded = (reply) => JSON.stringify({ ...JSON.parse(reply), notes: "é".repeat(25_000) });
+  const { batch } = await batcher(
+    (request) => padded(/rejected/.test(promptOf(request)) ? VALID : MALFORMED),
+    { limits: { deadline: "1m" } },
+  );
+  const results = await collect(batch(numbered(400), { concurrency: 128 }));
+  expect([results.length, statuses(results)]).toEqual([400, ["accepted_draft"]]);
+  expect(results.every(({ value }) => value.notes.length === 25_000)).toBe(true);
+});
+
+test("an id again gives the recorded results, unless its items differ", async () => {
+  const { requests, batch } = await batcher(() => VALID);
+  const id = unique("batch");
+  const first = await collect(batch(numbered(5), { id }));
+  expect(await collect(batch(numbered(5), { id }))).toEqual(first);
+  expect(requests).toHaveLength(5);
+  await expect(collect(batch(numbered(5).toReversed(), { id }))).rejects.toThrow(/different batch/);
+  await expect(collect(batch(numbered(5), { id, dispatch: true }))).rejects.toThrow(
+    /different batch/,
+  );
+});
+
+test("a repeated id in a stream is an error, after the items before it", async () => {
+  const { batch } = await batcher(() => VALID);
+  const seen = [];
+  const read = async () => {
+    for await (const { item } of batch([{ id: "a" }, { id: "a" }])) seen.push(item);
+  };
+  await expect(read()).rejects.toThrow('"a" is used twice');
+  expect(seen).toEqual(["a"]);
+});
+
+test("429s slow the batch down instead of failing its items", async () => {
+  const level = gauge();
+  const { requests, batch } = await batcher(
+    async () => (level.now >= 4 ? { http: 429 } : level.hold(60).then(() => VALID)),
+    { limits: { deadline: "1m" } },
+  );
+  const results = await collect(batch(numbered(150), { concurrency: 32 }));
+  expect([results.length, statuses(results)]).toEqual([150, ["accepted_draft"]]);
+  expect(requests.length).toBeLessThan(200);
+});
+
+test("a burst of 429s costs no item its deadline", async () => {
+  const refused = { http: 429, headers: { "retry-after": "1" } };
+  const { batch } = await batcher(
+    (_request, index) => (index < 64 ? refused : { after: 1000, reply: VALID }),
+    { limits: { deadline: "4s" } },
+  );
+  expect(statuses(await collect(batch(numbered(100), { concurrency: 64 })))).toEqual([
+    "accepted_draft",
+  ]);
+});
+
+test.each([
+  ["a wrong key", { http: 401 }],
+  ["a spent quota", { http: 429, body: { error: { message: "no", type: "insufficient_quota" } } }],
+])("%s halts the batch at once", async (_what, answer) => {
+  const { requests, batch } = await batcher(() => answer);
+  const run = batch(numbered(5000), { concurrency: 8 });
+  expect(await collect(run)).toHaveLength(8);
+  expect([run.halt.cause, requests.length]).toEqual(["setup", 8]);
+});
+
+test("one item's context overflow does not halt it", async () => {
+  const overflow = { http: 400, body: { error: { message: "maximum context length" } } };
+  const { batch } = await batcher((_request, index) => (index === 0 ? overflow : VALID));
+  expect(await collect(batch(numbered(20), { concurrency: 2 }))).toHaveLength(20);
+});
+
+test("the token limit is kept, nearly used up, and stops no item in mid-run while there is room", async () => {
+  const { requests, batch } = await batcher(() => VALID, { maxOutputTokens: 50 });
+  const run = batch(numbered(1500), { maxTokens: 150_000 });
+  const results = await collect(run);
+  expect([run.halt.cause, statuses(results)]).toEqual(["tokens", ["accepted_draft"]]);
+  expect(requests.length * 120).toBeLessThanOrEqual(150_000);
+  expect(requests.length * 120).toBeGreaterThan(149_000);
+});
+
+test("a terminated segment's items in flight are reported, and the rest still run", async () => {
+  const { mendloop, requests, batch } = await batcher(
+    (_request, index) => (index === 2 ? { hang: true } : VALID),
+    { limits: { deadline: "1m" } },
+  );
+  const id = unique("batch");
+  const results = collect(batch(numbered(6), { id, concurrency: 1 }));
+  await expect.poll(() => requests).toHaveLength(3);
+  await mendloop.temporal.workflow.getHandle(`${id}.1`).terminate();
+  expect((await results).map(({ item, reason }) => [item, reason])).toEqual(
+    [1, 2, 3, 4, 5, 6].map((item) => [item, item === 3 ? "cancelled" : undefined]),
+  );
+});
