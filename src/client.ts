@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import type { Client as TemporalClient } from "@temporalio/client";
 import type { BatchRun } from "./batch/driver.ts";
 import type { BatchItem } from "./batch/feed.ts";
@@ -16,8 +17,6 @@ export interface ClientOptions extends SessionOptions {
   tasks?: readonly AnyTask[];
   /** The queue of those workers. Default `mendloop`. */
   taskQueue?: string;
-  /** For a process that makes one run and exits: it starts sooner, but slows every promise a little. */
-  brief?: boolean;
 }
 
 export interface RunOptions<Input = unknown> extends Omit<RunRequest, "task" | "input"> {
@@ -46,79 +45,82 @@ export interface Client extends Runner {
     items: Iterable<BatchItem<Input>> | AsyncIterable<BatchItem<Input>>,
     options?: BatchOptions,
   ): BatchRun<Value>;
-  /** A run that was started earlier. */
+  /** A run that was started earlier. If a client with the same tasks left it unfinished, it goes on here. */
   handle<Value = unknown>(id: string): RunHandle<Value>;
   readonly temporal: TemporalClient;
+  /** Its server, as a message names it. */
+  readonly serverName: string;
   /** Where its runs go. */
   readonly taskQueue: string;
   /** Temporal UI, on the embedded server. */
   readonly uiUrl?: string;
+  /** Finishes the calls in flight. A run that has not ended by then goes on under a later client. */
   close(): Promise<void>;
 }
 
 export async function createClient({
   tasks,
   taskQueue,
-  brief,
   ...options
 }: ClientOptions = {}): Promise<Client> {
   if (tasks && taskQueue)
     throw new UsageError("give tasks to serve here, or the taskQueue of running workers, not both");
   tasks?.forEach(checkKey);
   const session = await openSession(options);
-  const { client } = session;
-  const [{ OwnWorkers }, { runHandle }, { startOrJoin }, { BatchRun }] = await Promise.all([
+  const [{ OwnWorkers }, { Runs }, { BatchRun }] = await Promise.all([
     import("./runtime/own-workers.ts"),
-    import("./runtime/run-handle.ts"),
-    import("./runtime/start-run.ts"),
+    import("./runtime/runs.ts"),
     import("./batch/driver.ts"),
   ]);
-  const own = tasks && new OwnWorkers(session, tasks, brief);
-  const close = async () => {
-    await own?.stop();
+  const own = tasks && new OwnWorkers(session, tasks);
+  const closed = new AbortController();
+  setMaxListeners(0, closed.signal);
+  const close = async (how: "stop" | "drain") => {
+    await own?.stop(how);
+    closed.abort();
     await session.close();
   };
   try {
     await Promise.all([own?.serve(), session.settled]);
   } catch (error) {
-    await close();
+    await close("stop");
     throw error;
   }
 
-  // Only a worker may register attributes on a server that is not ours.
-  const searchable = Boolean(own ?? session.uiUrl) && (await session.searchable());
-  const venue = {
-    client,
-    own,
-    searchable,
+  const destination = {
+    client: session.client,
+    serverName: session.name,
     taskQueue: own?.taskQueue ?? taskQueue ?? DEFAULT_TASK_QUEUE,
+    own,
+    // Only a worker may register attributes on a server that is not ours.
+    searchable: Boolean(own ?? session.uiUrl) && (await session.searchable()),
+    closed: closed.signal,
   };
+  const runs = new Runs(destination);
+  let closing: Promise<void> | undefined;
 
   const start: Runner["start"] = async (task, { id, ...rest } = {}) => {
     const request = parseRequest({ task: nameOf(task, tasks), ...rest });
     const workflowId = id === undefined ? `${request.task}-${randomUUID()}` : checkedId(id);
-    const joined = (await startOrJoin(venue, workflowId, request)) === "joined";
     const known = typeof task === "string" ? tasks?.find(({ name }) => name === task) : task;
     const deadline = Math.min(
       known?.limits.deadline ?? Infinity,
       request.limits?.deadline ?? Infinity,
     );
-    return {
-      ...runHandle(client, workflowId, Number.isFinite(deadline) ? deadline : undefined),
-      joined,
-    };
+    return runs.start(workflowId, request, Number.isFinite(deadline) ? deadline : undefined);
   };
 
   return {
     start,
     run: async (task, runOptions) => (await start(task, runOptions)).result(),
     batch: (task, items, batchOptions = {}) =>
-      new BatchRun(venue, nameOf(task, tasks), items, batchOptions),
-    handle: (id) => runHandle(client, id),
-    temporal: client,
-    taskQueue: venue.taskQueue,
+      new BatchRun(destination, nameOf(task, tasks), items, batchOptions),
+    handle: (id) => runs.handle(id),
+    temporal: session.client,
+    serverName: session.name,
+    taskQueue: destination.taskQueue,
     uiUrl: session.uiUrl,
-    close,
+    close: () => (closing ??= close(runs.unfinished > 0 ? "drain" : "stop")),
   };
 }
 

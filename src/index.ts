@@ -11,7 +11,7 @@ export {
   type RunOptions,
 } from "./client.ts";
 export type { ItemResult } from "./contract/batch.ts";
-export { NoWorkerError, UsageError } from "./support/errors.ts";
+export { ClientClosedError, NoWorkerError, UsageError } from "./support/errors.ts";
 export type { Limits, SomeLimits } from "./contract/limits.ts";
 export type * from "./contract/outcome.ts";
 export type { RunRequest } from "./contract/request.ts";
@@ -23,6 +23,7 @@ export { JobRejected } from "./schedulers/definition.ts";
 export { reconcile, type Reconciled } from "./schedulers/reconcile.ts";
 export type { JobStatus, SendContext } from "./schedulers/scheduler.ts";
 export { type Checked, checkReply } from "./turn/check.ts";
+export { fetchWithoutTimeout } from "./support/long-fetch.ts";
 export type { Check, EvidenceAction, TaskDefinition } from "./task/definition.ts";
 export { defineTask, type Task } from "./task/task.ts";
 export { loadTasks } from "./task/files/task-file.ts";

@@ -1,15 +1,28 @@
-import type { Activities, Call, WorkerTraits } from "../contract/calls.ts";
+import { randomUUID } from "node:crypto";
+import type { Activities } from "../contract/activities.ts";
+import type { Call, PrepareCall, ProposeCall } from "../contract/calls.ts";
+import { EXPIRED } from "../contract/faults.ts";
+import type { WorkerTraits } from "../contract/pinned.ts";
 import type { AnyTask } from "../task/task.ts";
+import { fetchRecorded, outlineIn } from "../temporal/records.ts";
 import { Context } from "../temporal/sdk.ts";
 import { searchability } from "../temporal/search-attributes.ts";
 import { dispatch } from "../turn/dispatch.ts";
 import { gather } from "../turn/gather.ts";
 import { pinTask } from "../turn/pin.ts";
+import { prepare } from "../turn/prepare.ts";
 import { propose } from "../turn/propose.ts";
-import { toRegistry } from "../turn/registry.ts";
+import { type Registry, toRegistry } from "../turn/registry.ts";
 import { serve, type Work } from "../turn/serve.ts";
-import { heartbeating, withHost } from "./host.ts";
+import { heartbeating } from "./heartbeat.ts";
 import { join } from "./join.ts";
+import {
+  storeLargeOutline,
+  storeLargePrompt,
+  storeLargeReply,
+  withStoredFields,
+} from "./large-fields.ts";
+import { PaidCalls } from "./paid-calls.ts";
 import { proposeMany } from "./propose-many.ts";
 
 export interface ActivityOptions {
@@ -22,13 +35,16 @@ export interface ActivityOptions {
   searchable?: () => Promise<boolean>;
 }
 
+const THIS_PROCESS = randomUUID();
+
+const client = () => Context.current().client;
+
 /** The activities behind mendloop's workflows, for a worker of your own. Their names begin `mendloop`. */
 export function createActivities(
   tasks: readonly AnyTask[],
   options: ActivityOptions = {},
 ): Activities {
-  const { heartbeatMs = 10_000, searchable = searchability(() => Context.current().client) } =
-    options;
+  const { heartbeatMs = 10_000, searchable = searchability(client) } = options;
   return activitiesFor(tasks, async () => ({ heartbeatMs, searchable: await searchable() }));
 }
 
@@ -37,19 +53,58 @@ export function activitiesFor(
   traits: () => Promise<WorkerTraits>,
 ): Activities {
   const registry = toRegistry(tasks);
-  const inHost = <C extends Call, R extends object>(work: Work<C, R>, call: C, over: AbortSignal) =>
-    withHost(call, over, (host) => serve(registry, work, call, host));
+  const paidCalls = new PaidCalls();
+
+  const prepareOne = async (call: PrepareCall, unwanted: AbortSignal) =>
+    storeLargePrompt(client(), call, await perform(registry, prepare, call, unwanted));
+  const proposeOne = async (call: ProposeCall, unwanted: AbortSignal) =>
+    storeLargeReply(
+      client(),
+      call,
+      await paidCalls.once(call, () => perform(registry, propose, call, unwanted)),
+    );
 
   return {
-    mendloopPin: async (request) => ({
-      ...(await pinTask(registry, request)),
-      ...(await traits()),
-    }),
-    mendloopPropose: (call) => heartbeating((over) => inHost(propose, call, over)),
+    async mendloopPin(request) {
+      const pinned = pinTask(registry, request);
+      const recordable =
+        pinned.kind === "fault" ? pinned : await storeLargeOutline(client(), pinned);
+      return { ...recordable, ...(await traits()) };
+    },
+    mendloopPrepare: (call) => heartbeating((unwanted) => prepareOne(call, unwanted)),
+    mendloopPropose: (call) => heartbeating((unwanted) => proposeOne(call, unwanted)),
     mendloopProposeMany: (calls) =>
-      heartbeating((over) => proposeMany(calls, (call) => inHost(propose, call, over))),
-    mendloopGather: (call) => heartbeating((over) => inHost(gather, call, over)),
-    mendloopDispatch: (call) => heartbeating((over) => inHost(dispatch, call, over)),
-    mendloopJoin: (id, request) => heartbeating((over) => join(id, request, over)),
+      heartbeating((unwanted) =>
+        proposeMany(calls, (call) =>
+          "kind" in call ? prepareOne(call, unwanted) : proposeOne(call, unwanted),
+        ),
+      ),
+    mendloopGather: (call) => heartbeating((unwanted) => perform(registry, gather, call, unwanted)),
+    mendloopDispatch: (call) =>
+      heartbeating((unwanted) => perform(registry, dispatch, call, unwanted)),
+    mendloopJoin: (id, request) => heartbeating((unwanted) => join(id, request, unwanted)),
+    mendloopRecord: async (report) => ({ ...report, worker: THIS_PROCESS }),
   };
+}
+
+/** Gives a call its own expiry, as cancellation arrives only with the next heartbeat. */
+async function perform<C extends Call, Result extends object>(
+  registry: Registry,
+  work: Work<C, Result>,
+  call: C,
+  unwanted: AbortSignal,
+) {
+  const { workflowId } = Context.current().info.workflowExecution!;
+  const expired = new AbortController();
+  const expiry = setTimeout(() => expired.abort(EXPIRED), Math.max(call.expiresAt - Date.now(), 0));
+  try {
+    return await serve(registry, work, await withStoredFields(client(), call), {
+      now: Date.now,
+      signal: AbortSignal.any([unwanted, expired.signal]),
+      recordedOutline: async (digest) =>
+        outlineIn(await fetchRecorded(client(), workflowId), digest),
+    });
+  } finally {
+    clearTimeout(expiry);
+  }
 }

@@ -1,27 +1,35 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { KeyedProposal, Proposal, ProposeCall, Timed } from "../contract/calls.ts";
+import type { KeyedResult, PrepareCall, ProposeCall } from "../contract/calls.ts";
+import { fault } from "../contract/faults.ts";
 import { PROPOSALS_SIGNAL } from "../contract/names.ts";
 import { MAX_BYTES } from "../contract/sizes.ts";
+import { messageOf } from "../support/errors.ts";
 import { takeBytes } from "../support/json.ts";
+import { throughOutages } from "../temporal/errors.ts";
 import { Context } from "../temporal/sdk.ts";
 
 /** How long a finished call waits for others to share its trip: a hundredth of its own time, within these. */
 const LINGER_MS = { least: 4, most: 20 };
 
+/** Only the server can make a call throw, and the calls beside it are not to blame. */
+const lost = (error: unknown) => fault("worker_lost", messageOf(error));
+
 /** Runs calls side by side. Early results are signalled to the workflow, and the last are returned. */
 export async function proposeMany(
-  calls: ProposeCall[],
-  propose: (call: ProposeCall) => Promise<Timed<Proposal>>,
-): Promise<KeyedProposal[]> {
+  calls: (PrepareCall | ProposeCall)[],
+  perform: (call: PrepareCall | ProposeCall) => Promise<KeyedResult["proposal"]>,
+): Promise<KeyedResult[]> {
   const context = Context.current();
   const { activityId, workflowExecution } = context.info;
-  const ready: KeyedProposal[] = [];
+  const ready: KeyedResult[] = [];
   const running = new Set<Promise<unknown>>();
   for (const call of calls) {
-    const done: Promise<unknown> = propose(call).then((proposal) => {
-      ready.push({ key: call.key, activityId, proposal });
-      running.delete(done);
-    });
+    const done: Promise<unknown> = perform(call)
+      .catch(lost)
+      .then((proposal) => {
+        ready.push({ key: call.key, activityId, proposal });
+        running.delete(done);
+      });
     running.add(done);
   }
   const all = Promise.all(running);
@@ -39,6 +47,6 @@ export async function proposeMany(
       workflowExecution!.workflowId,
       workflowExecution!.runId,
     );
-    await workflow.signal(PROPOSALS_SIGNAL, results);
+    await throughOutages(() => workflow.signal(PROPOSALS_SIGNAL, results));
   }
 }

@@ -1,19 +1,19 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Halt, ItemResult, SegmentItem } from "../contract/batch.ts";
 import { itemTokens } from "../contract/tokens.ts";
-import type { Venue } from "../runtime/start-run.ts";
+import type { Destination } from "../runtime/destination.ts";
+import { ClientClosedError, UsageError } from "../support/errors.ts";
 import { parseOrExplain } from "../support/parse.ts";
+import { plural, quote } from "../support/text.ts";
+import { comparePrompt } from "../task/prompt-digest.ts";
+import { EarlierSegments } from "./earlier.ts";
 import { type BatchItem, checkedItems, Feed } from "./feed.ts";
-import { type BatchOptions, optionsSchema } from "./options.ts";
-import { findSegments, matchSource, type Resumed } from "./resume.ts";
+import { type BatchOptions, type Kept, optionsSchema } from "./options.ts";
+import { Readers } from "./readers.ts";
 import { SegmentHandle, segmentId } from "./segment-handle.ts";
 
-/** The replies of this many items in flight must fit one history. */
+/** The more items that share a history at once, the less of each it has room for. */
 const SLOTS_PER_SEGMENT = 64;
-/** Reading a closed segment replays it, which takes memory. */
-const CLOSED_AT_ONCE = 2;
-const POLL_MS = { busy: 25, idle: 250 };
 const FAILURES_IN_A_ROW = 100;
 
 /** A batch in progress. Iterate it once; nothing runs before that. */
@@ -21,30 +21,33 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
   readonly id: string;
   /** Why the batch ended before its items did, if it did. */
   halt?: Halt;
-  private readonly venue: Venue;
+  private readonly destination: Destination;
   private readonly options: BatchOptions & { concurrency: number };
   private readonly items: AsyncGenerator<SegmentItem>;
   private readonly feed: Feed;
+  private readonly readers = new Readers();
   private segments: SegmentHandle[] = [];
-  private readonly closing: Promise<void>[] = [];
-  private started = 0;
+  private begun = 0;
   private draining = false;
   /** Charged to results that have been kept or given out. */
   private tokensSpent: number;
+  private definitions: Kept["definitions"];
   private window?: number;
+  private capacity = Infinity;
   private failuresInARow = 0;
 
   constructor(
-    venue: Venue,
+    destination: Destination,
     task: string,
     source: Iterable<BatchItem> | AsyncIterable<BatchItem>,
     options: BatchOptions,
   ) {
-    this.venue = venue;
+    this.destination = destination;
     this.options = { ...options, ...parseOrExplain(optionsSchema, options, "batch") };
     this.id = options.id ?? `${task}-batch-${randomUUID()}`;
     this.tokensSpent = options.kept?.tokens ?? 0;
-    this.items = without(checkedItems(task, source), options.kept?.items);
+    this.definitions = options.kept?.definitions ?? {};
+    this.items = checkedItems(task, source, options.kept?.items);
     this.feed = new Feed(this.items);
   }
 
@@ -53,27 +56,69 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
     this.draining = true;
   }
 
+  /** What earlier goes at this id left on the server. Iterating the batch begins with it. */
+  earlier(): Promise<EarlierSegments> {
+    return EarlierSegments.find(this.destination, this.id, this.options);
+  }
+
   async *[Symbol.asyncIterator](): AsyncGenerator<ItemResult<Value>> {
-    const resumed = await findSegments(this.venue, this.id, this.options);
-    this.segments = [...resumed.segments];
-    this.started = resumed.count;
-    this.feed.putBack(await matchSource(this.items, resumed, this.id));
     try {
-      for (let pause = POLL_MS.busy; ;) {
-        await this.steer();
-        if (this.segments.length === 0 && (this.stopping || this.feed.exhausted)) break;
-        const results = await this.collect();
-        yield* results as ItemResult<Value>[];
-        if (this.retire(resumed)) continue;
-        pause = results.length > 0 ? POLL_MS.busy : Math.min(pause * 1.3, POLL_MS.idle);
-        if (!this.segments.some(({ page }) => page.more) || results.length === 0)
-          await sleep(pause);
+      for (const results of [this.resume(), this.run()]) {
+        for await (const result of results) {
+          this.tokensSpent += itemTokens(result);
+          yield result as ItemResult<Value>;
+        }
       }
+    } catch (error) {
+      if (!this.destination.closed.aborted) throw error;
+      throw new ClientClosedError(
+        `The client is closed. A new one goes on with this batch if it is given the id "${this.id}".`,
+      );
     } finally {
-      const draining = this.segments.map((segment) => segment.allow({ phase: "drain" }));
-      await Promise.allSettled([...draining, ...this.closing]);
+      this.readers.stop();
+      await Promise.allSettled(this.segments.map((segment) => segment.allow({ phase: "close" })));
     }
     if (this.feed.error) throw this.feed.error;
+  }
+
+  private async *resume(): AsyncGenerator<ItemResult> {
+    const { own, serverName } = this.destination;
+    const earlier = await this.earlier();
+    if (earlier.lost > 0 && this.options.dispatch) {
+      throw new UsageError(
+        `${serverName} no longer has ${plural(earlier.lost, "segment")} of the batch "${this.id}", so going on could send jobs twice`,
+      );
+    }
+    this.begun = earlier.last;
+    const passed = await earlier.match(this.items);
+    let steady = true;
+    for await (const { result, item } of earlier.results()) {
+      const task = own?.tasks.find(({ name }) => name === item.task);
+      if (steady && task && result.promptDigest) {
+        const prompt = await comparePrompt(task, item.input, result.promptDigest);
+        if (prompt === "changed")
+          throw earlier.different(`the prompt of its item ${quote(item.item)} has changed`);
+        steady = prompt === "same";
+      }
+      yield result;
+    }
+    this.feed.putBack([...earlier.unanswered.values(), ...passed]);
+  }
+
+  private async *run(): AsyncGenerator<ItemResult> {
+    for (;;) {
+      this.destination.closed.throwIfAborted();
+      await this.steer();
+      if (this.segments.length === 0 && (this.stopping || this.feed.exhausted)) return;
+      for await (const result of this.readers.next(this.segments)) {
+        this.countFailure(result);
+        yield result;
+      }
+      for (const segment of this.segments) this.learnFrom(segment);
+      const done = this.segments.filter((segment) => this.readers.doneWith(segment));
+      this.segments = this.segments.filter((segment) => !done.includes(segment));
+      for (const { unanswered } of done) this.feed.putBack([...unanswered.values()]);
+    }
   }
 
   private get stopping(): boolean {
@@ -83,17 +128,20 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
   /** Hands free slots to the segments that have items waiting, then to new ones. */
   private async steer(): Promise<void> {
     const admitting = this.segments.filter(
-      ({ page, grant }) => page.waiting > 0 && grant.phase === "open",
+      ({ state, grant }) => state.admitting && grant.phase === "open",
     );
     if (this.stopping) {
-      await Promise.all(admitting.map((segment) => segment.allow({ phase: "drain" })));
+      await Promise.all(admitting.map((segment) => segment.allow({ phase: "close" })));
       return;
     }
 
     // A token limit and a throttled pace are each kept by one segment.
     const { concurrency, maxTokens } = this.options;
-    const most =
-      maxTokens === undefined && this.window === undefined ? SLOTS_PER_SEGMENT : concurrency;
+    const throttled = this.window !== undefined;
+    const most = Math.min(
+      maxTokens === undefined && !throttled ? SLOTS_PER_SEGMENT : concurrency,
+      this.capacity,
+    );
     const free = () =>
       this.segments.reduce((left, segment) => left - segment.slotsHeld, concurrency);
     for (const segment of admitting) {
@@ -101,9 +149,8 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
         slots: Math.max(Math.min(segment.grant.slots + free(), most), segment.grant.slots),
       });
     }
-    const blocks = ({ page, grant }: SegmentHandle) =>
-      maxTokens !== undefined ||
-      (page.waiting > 0 && (this.window !== undefined || grant.phase === "drain"));
+    const blocks = ({ state }: SegmentHandle) =>
+      maxTokens !== undefined || (throttled && state.admitting);
     while (free() > 0 && !this.segments.some(blocks)) {
       const items = await this.feed.take(Math.ceil(free() / most));
       if (items.length === 0) break;
@@ -112,11 +159,12 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
   }
 
   private async startSegment(items: SegmentItem[], slots: number): Promise<void> {
-    const { client, taskQueue } = this.venue;
+    const { client, taskQueue } = this.destination;
     const { limits, maxTokens, dispatch, keepReplies } = this.options;
-    const request = {
+    const segment = await SegmentHandle.start(client, segmentId(this.id, ++this.begun), taskQueue, {
+      format: 2,
       items,
-      grant: { slots, phase: "open" as const },
+      grant: { slots, phase: "open" },
       tokens: maxTokens === undefined ? undefined : Math.max(maxTokens - this.tokensSpent, 0),
       limits:
         maxTokens === undefined
@@ -125,29 +173,13 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
       dispatch,
       keepReplies,
       window: this.window,
-    };
-    this.segments.push(
-      await SegmentHandle.start(client, segmentId(this.id, ++this.started), taskQueue, request),
-    );
-  }
-
-  private async collect(): Promise<ItemResult[]> {
-    const closed = this.segments.filter((segment) => segment.closed).slice(CLOSED_AT_ONCE);
-    const polled = this.segments.filter((segment) => !closed.includes(segment));
-    const pages = await Promise.all(
-      polled.map(async (segment) => ({ segment, results: await segment.poll() })),
-    );
-    return pages.flatMap(({ segment, results }) => {
-      const fresh = results.filter(({ item }) => !this.options.kept?.items.has(String(item)));
-      for (const result of fresh) this.account(result);
-      // What halted an earlier go may have been put right since.
-      if (segment.grant.phase === "open") this.heed(segment);
-      return fresh;
+      definitions: this.definitions,
     });
+    this.segments.push(segment);
+    this.options.onProgress?.({ begun: this.begun, definitions: this.definitions });
   }
 
-  private account(result: ItemResult): void {
-    this.tokensSpent += itemTokens(result);
+  private countFailure(result: ItemResult): void {
     const unreachable = result.status === "failed" && result.reason === "transport";
     this.failuresInARow = unreachable ? this.failuresInARow + 1 : 0;
     if (unreachable && this.failuresInARow === FAILURES_IN_A_ROW) {
@@ -158,32 +190,21 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
     }
   }
 
-  /** Takes up what a segment has learnt about the provider. */
-  private heed(segment: SegmentHandle): void {
-    const { halt, window, waiting } = segment.page;
-    if (waiting > 0 || window !== undefined) this.window = window;
+  /** Takes up what a segment has found out about the provider and the workers' tasks. */
+  private learnFrom({
+    state: { halt, window, admitting, capacity, definitions },
+  }: SegmentHandle): void {
     this.halt ??= halt;
+    if (capacity === undefined) return;
+    if (admitting || window !== undefined) this.window = window;
+    this.capacity = Math.min(this.capacity, capacity);
+    // A client that serves its own tasks tells them apart by their whole definition instead.
+    if (
+      this.destination.own ||
+      Object.keys(definitions!).every((name) => Object.hasOwn(this.definitions, name))
+    )
+      return;
+    this.definitions = { ...definitions, ...this.definitions };
+    this.options.onProgress?.({ begun: this.begun, definitions: this.definitions });
   }
-
-  /** Takes back the items that a segment will never begin, and closes those that are finished. */
-  private retire({ held, segments: inherited }: Resumed): boolean {
-    for (const segment of this.segments) {
-      const isOurs = ({ item }: SegmentItem) =>
-        !inherited.includes(segment) || held.get(String(item))?.segment === segment;
-      const unbegun = segment.handBack().filter(isOurs);
-      if (unbegun.length > 0) this.feed.putBack(unbegun);
-    }
-    const finished = this.segments.filter((segment) => segment.finished);
-    this.segments = this.segments.filter((segment) => !finished.includes(segment));
-    // However a finished segment ends, its results have all been read.
-    for (const segment of finished) this.closing.push(segment.close().catch(() => {}));
-    return finished.length > 0;
-  }
-}
-
-async function* without(
-  items: AsyncGenerator<SegmentItem>,
-  kept?: ReadonlySet<string>,
-): AsyncGenerator<SegmentItem> {
-  for await (const item of items) if (!kept?.has(String(item.item))) yield item;
 }

@@ -37,6 +37,7 @@ export class Feed {
   }
 
   putBack(items: SegmentItem[]): void {
+    if (items.length === 0) return;
     this.buffer = [...items, ...this.buffer];
     this.bytes += jsonBytes(items);
   }
@@ -80,11 +81,13 @@ export class Feed {
 export async function* checkedItems(
   task: string,
   source: Iterable<BatchItem> | AsyncIterable<BatchItem>,
+  skipped?: ReadonlySet<string>,
 ): AsyncGenerator<SegmentItem> {
   const seen = new Set<string>();
   for await (const { id = seen.size + 1, ...rest } of source) {
     if (seen.size === seen.add(String(id)).size)
       throw new UsageError(`the item id ${quote(id)} is used twice`);
+    if (skipped?.has(String(id))) continue;
     const request = { ...rest, task: rest.task ?? task };
     parseRequest(request, `item ${quote(id)}`);
     yield { item: id, ...request };

@@ -1,6 +1,17 @@
 import { z } from "zod";
 import { someLimitsSchema, type SomeLimits } from "../contract/limits.ts";
 
+/** What a caller has from earlier goes at a batch. */
+export interface Kept {
+  /** The ids, as text, that it need not be given again. */
+  items: ReadonlySet<string>;
+  tokens: number;
+  /** How many segments have been begun, and how many of those it has every result of. */
+  segments: { begun: number; read: number };
+  /** Of the tasks of running workers, by name. */
+  definitions: Record<string, string>;
+}
+
 export interface BatchOptions {
   /** Running an id again goes on with its batch, and pays for no finished item twice. */
   id?: string;
@@ -11,8 +22,10 @@ export interface BatchOptions {
   /** For each item, as in a request. */
   limits?: SomeLimits;
   dispatch?: boolean;
-  /** What the caller kept from an earlier go: the ids, as text, that it need not be given again. */
-  kept?: { items: ReadonlySet<string>; tokens: number };
+  /** For a caller that keeps results itself, and has read all that `earlier()` gives. */
+  kept?: Kept;
+  /** Told whenever a segment is begun or the definitions grow, for such a caller to record. */
+  onProgress?: (progress: { begun: number; definitions: Kept["definitions"] }) => void;
   /** Give each stopped item's whole last reply. */
   keepReplies?: boolean;
 }

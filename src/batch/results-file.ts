@@ -2,28 +2,45 @@ import { randomBytes } from "node:crypto";
 import {
   closeSync,
   existsSync,
+  fsyncSync,
   openSync,
-  readSync,
   renameSync,
   statSync,
-  truncateSync,
   writeFileSync,
 } from "node:fs";
 import type { ItemResult } from "../contract/batch.ts";
 import { mayHaveDispatched } from "../contract/status.ts";
 import { itemTokens } from "../contract/tokens.ts";
 import { codeOf, messageOf, UsageError } from "../support/errors.ts";
-import { takeLock } from "../support/lock.ts";
-import { type Manifest, readManifest, readResults, writeManifest } from "./files/results.ts";
+import { type Lock, takeLock } from "../support/lock.ts";
+import {
+  type Manifest,
+  mendLastLine,
+  readManifest,
+  readResults,
+  unrelatedFile,
+  writeManifest,
+} from "./files/results.ts";
+import type { Kept } from "./options.ts";
 
-type Identity = Pick<Manifest, "total" | "task" | "items"> & { name: string; id?: string };
+export interface Identity extends Pick<Manifest, "total" | "task" | "items"> {
+  name: string;
+  id?: string;
+  /** Whether an item may send a job. */
+  sendsJobs?: boolean;
+}
 
 /** An item that may have sent a job is never run again, as the job might run twice. */
-const canRetry = (result: ItemResult) => result.status === "failed" && !mayHaveDispatched(result);
-const wasStarved = (result: ItemResult) => result.starved === true && !mayHaveDispatched(result);
+export const canRetry = (result: ItemResult) =>
+  result.status === "failed" && !mayHaveDispatched(result);
+export const wasStarved = (result: ItemResult) =>
+  result.starved === true && !mayHaveDispatched(result);
 
 /** The file at `--out`, which only its own batch may add to. */
 export class ResultsFile {
+  readonly path: string;
+  readonly identity: Identity;
+  manifest: Manifest;
   readonly items = new Set<string>();
   readonly counts: Record<ItemResult["status"], number> = {
     accepted_draft: 0,
@@ -31,42 +48,38 @@ export class ResultsFile {
     repair_exhausted: 0,
     failed: 0,
   };
-  tokens = 0;
   retriable = 0;
   starved = 0;
   /** What broke in the last item that failed. */
   lastFailure?: string;
-  private readonly path: string;
-  private readonly unlock: () => Promise<void>;
-  private manifest: Manifest;
+  private tokensInFile = 0;
+  /** The highest number of a segment that a line came from. */
+  private lastSegment = 0;
+  private readonly lock: Lock;
   private descriptor?: number;
 
-  private constructor(path: string, manifest: Manifest, unlock: () => Promise<void>) {
+  private constructor(path: string, identity: Identity, lock: Lock) {
     this.path = path;
-    this.manifest = manifest;
-    this.unlock = unlock;
+    this.identity = identity;
+    this.manifest = manifestFor(path, identity);
+    this.lock = lock;
   }
 
   /** With `retryFailed`, a file that holds only failures may pass to a task that has been put right. */
   static async open(path: string, identity: Identity, retryFailed = false): Promise<ResultsFile> {
-    const unlock = await takeLock(path, 5000).catch((error: unknown) => {
-      throw new UsageError(
-        `${path}: ${codeOf(error) === "ELOCKED" ? "another batch is writing to it" : messageOf(error)}`,
-      );
+    const lock = await takeLock(path, 5000).catch((error: unknown) => {
+      const held = codeOf(error) === "ELOCKED" ? "another batch is writing to it: " : "";
+      throw new UsageError(`${path}: ${held}${messageOf(error)}`);
     });
     try {
-      const file = new ResultsFile(path, manifestFor(path, identity), unlock);
+      const file = new ResultsFile(path, identity, lock);
       await file.load();
-      if (file.manifest.task !== identity.task) await file.changeTask(identity.task, retryFailed);
+      if (file.manifest.task !== identity.task) await file.changeTask(retryFailed);
       return file;
     } catch (error) {
-      await unlock();
+      await lock.release();
       throw error;
     }
-  }
-
-  get total(): number {
-    return this.manifest.total;
   }
 
   get batchId(): string {
@@ -74,44 +87,75 @@ export class ResultsFile {
     return round === 1 ? id : `${id}.retry${round - 1}`;
   }
 
+  get tokens(): number {
+    return this.tokensInFile + this.manifest.tokensReplaced;
+  }
+
+  /** A manifest of version 1 counts no segments, but its lines name them. */
+  get kept(): Kept {
+    const { settled, definitions = {} } = this.manifest;
+    const { segments = { begun: this.lastSegment, read: settled ? this.lastSegment : 0 } } =
+      this.manifest;
+    return { items: this.items, tokens: this.tokens, segments, definitions };
+  }
+
+  async *lines(): AsyncGenerator<ItemResult> {
+    if (existsSync(this.path)) yield* readResults({ path: this.path, name: this.path }, true);
+  }
+
   add(result: ItemResult): void {
-    writeFileSync(this.descriptor!, `${JSON.stringify(result)}\n`);
+    this.requireLock();
+    writeFileSync((this.descriptor ??= openSync(this.path, "a")), `${JSON.stringify(result)}\n`);
     this.count(result);
   }
 
-  /** Removes the starved results, and the failed if asked, so that a new round runs their items. */
-  async beginRound(retryFailed = false): Promise<void> {
-    const next = openSync(`${this.path}.new`, "w", statSync(this.path).mode);
-    let { tokensReplaced } = this.manifest;
-    for await (const result of readResults({ path: this.path, name: this.path })) {
-      if (wasStarved(result) || (retryFailed && canRetry(result)))
-        tokensReplaced += itemTokens(result);
-      else writeFileSync(next, `${JSON.stringify(result)}\n`);
-    }
-    closeSync(next);
-    this.manifest = { ...this.manifest, round: this.manifest.round + 1, tokensReplaced };
+  /** The lines reach the disk first, as the manifest may say that they need not be fetched again. */
+  update(changes: Partial<Manifest>): void {
+    this.requireLock();
+    fsyncSync((this.descriptor ??= openSync(this.path, "a")));
+    this.manifest = { ...this.manifest, segments: this.kept.segments, ...changes, version: 2 };
     writeManifest(this.path, this.manifest);
-    renameSync(`${this.path}.new`, this.path);
-    closeSync(this.descriptor!);
-    await this.load();
   }
 
-  /** Records whether the file has all that its batch has done. */
-  markSettled(settled: boolean): void {
-    this.manifest = { ...this.manifest, settled };
-    writeManifest(this.path, this.manifest);
+  /** Replaces the lines at once. What those that are gone cost still counts. */
+  async rewrite(
+    lines: AsyncIterable<ItemResult> | ItemResult[],
+    changes: Partial<Manifest> = {},
+  ): Promise<void> {
+    const { tokens } = this;
+    this.update({});
+    const next = openSync(`${this.path}.new`, "w", statSync(this.path).mode);
+    for await (const line of lines) writeFileSync(next, `${JSON.stringify(line)}\n`);
+    fsyncSync(next);
+    closeSync(next);
+    this.requireLock();
+    renameSync(`${this.path}.new`, this.path);
+    this.closeDescriptor();
+    await this.load();
+    this.update({ tokensReplaced: tokens - this.tokensInFile, ...changes });
   }
 
   async close(): Promise<void> {
-    closeSync(this.descriptor!);
-    await this.unlock().catch(() => {});
+    this.closeDescriptor();
+    await this.lock.release();
+  }
+
+  private closeDescriptor(): void {
+    if (this.descriptor !== undefined) closeSync(this.descriptor);
+    this.descriptor = undefined;
+  }
+
+  private requireLock(): void {
+    if (!this.lock.held())
+      throw new Error(
+        `${this.path}: another command has taken this batch over, so this one has stopped`,
+      );
   }
 
   /** After a go that was cut short, the server may hold results and jobs that the file does not show. */
-  private async changeTask(task: string, retryFailed: boolean): Promise<void> {
+  private async changeTask(retryFailed: boolean): Promise<void> {
     const replaceable = this.manifest.settled && this.retriable === this.items.size;
     if (!replaceable || !retryFailed) {
-      closeSync(this.descriptor!);
       const fix = replaceable
         ? "they all failed, so --retry-failed will replace them"
         : "use that one, or choose another --out";
@@ -119,80 +163,54 @@ export class ResultsFile {
         `${this.path}: it holds the results of another task definition (flags included); ${fix}`,
       );
     }
-    this.manifest = { ...this.manifest, task };
-    await this.beginRound(true);
+    const round = this.manifest.round + 1;
+    await this.rewrite([], { task: this.identity.task, round, segments: { begun: 0, read: 0 } });
   }
 
   private async load(): Promise<void> {
     this.items.clear();
     for (const status of Object.keys(this.counts)) this.counts[status as ItemResult["status"]] = 0;
-    this.tokens = this.manifest.tokensReplaced;
-    this.retriable = this.starved = 0;
+    this.tokensInFile = this.retriable = this.starved = 0;
     this.lastFailure = undefined;
-    if (existsSync(this.path)) {
-      for await (const result of readResults({ path: this.path, name: this.path }, true)) {
-        if (!result.operation?.startsWith(`${this.manifest.id}.`)) throw unrelated(this.path);
-        this.count(result);
-      }
-      mendLastLine(this.path);
+    for await (const result of this.lines()) {
+      if (!result.operation?.startsWith(`${this.manifest.id}.`)) throw unrelatedFile(this.path);
+      this.count(result);
+      const number = result.operation.slice(this.batchId.length + 1);
+      if (result.operation.startsWith(`${this.batchId}.`))
+        this.lastSegment = Math.max(this.lastSegment, Number.parseInt(number) || 0);
     }
-    writeManifest(this.path, this.manifest);
-    this.descriptor = openSync(this.path, "a");
+    if (existsSync(this.path)) mendLastLine(this.path);
   }
 
   private count(result: ItemResult): void {
     this.items.add(String(result.item));
     this.counts[result.status] += 1;
-    this.tokens += itemTokens(result);
+    this.tokensInFile += itemTokens(result);
     if (result.status === "failed") this.lastFailure = result.message;
     if (canRetry(result)) this.retriable += 1;
     if (wasStarved(result)) this.starved += 1;
   }
 }
 
-const unrelated = (path: string) =>
-  new UsageError(`${path}: the file exists and is not this batch's results; choose another --out`);
-
-function manifestFor(path: string, { name, id, ...identity }: Identity): Manifest {
+function manifestFor(path: string, { name, id, sendsJobs, ...identity }: Identity): Manifest {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats && !stats.isFile())
     throw new UsageError(`${path}: this is not a regular file; choose another --out`);
   // Read even if it is of no use, so that a stranger of the same name is refused.
   const beside = readManifest(path);
   const earlier = stats && beside;
-  const sameItems = earlier?.items === identity.items;
   const sameId = id === undefined || earlier?.id === id;
   const empty = !stats || stats.size === 0;
-  if (earlier && sameItems && sameId && (earlier.task === identity.task || !empty))
-    return { ...earlier, total: identity.total };
+  const jobsMayBeOut = sendsJobs && earlier?.settled === false;
+  if (earlier && sameId && (earlier.task === identity.task || !empty || jobsMayBeOut))
+    return earlier;
   if (empty) {
-    return {
-      version: 1,
-      id: id ?? `${name}-batch-${randomBytes(6).toString("hex")}`,
-      round: 1,
-      tokensReplaced: 0,
-      ...identity,
-    };
+    // Its items are filled in once any results that the server has for this id are known to match.
+    const fresh = id ?? `${name}-batch-${randomBytes(6).toString("hex")}`;
+    return { version: 2, id: fresh, round: 1, tokensReplaced: 0, ...identity, items: "" };
   }
-  if (!earlier) throw unrelated(path);
-  const why = sameItems ? `the batch "${earlier.id}"` : "other items";
-  throw new UsageError(`${path}: it holds the results of ${why}; choose another --out`);
-}
-
-/** A kill can cut a line short. Its result is still on the server, and will be fetched again. */
-function mendLastLine(path: string): void {
-  const descriptor = openSync(path, "r");
-  const { size } = statSync(path);
-  const tail = Buffer.alloc(Math.min(size, 4 * 1024 * 1024));
-  readSync(descriptor, tail, 0, tail.length, size - tail.length);
-  closeSync(descriptor);
-  const last = tail.subarray(tail.lastIndexOf("\n") + 1);
-  if (last.toString().trim() === "") return;
-  try {
-    JSON.parse(last.toString());
-  } catch {
-    if (!'{"item":'.startsWith(last.toString().slice(0, 8))) throw unrelated(path);
-    return truncateSync(path, size - last.length);
-  }
-  writeFileSync(path, "\n", { flag: "a" });
+  if (!earlier) throw unrelatedFile(path);
+  throw new UsageError(
+    `${path}: it holds the results of the batch "${earlier.id}"; choose another --out`,
+  );
 }

@@ -1,57 +1,55 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client, WorkflowHandle } from "@temporalio/client";
+import type { Client } from "@temporalio/client";
 import type {
   Grant,
   ItemResult,
-  Page,
-  PageRequest,
+  RecordedResult,
   SegmentItem,
+  SegmentReport,
   SegmentRequest,
 } from "../contract/batch.ts";
-import { BATCH_WORKFLOW, GRANT_SIGNAL, PAGE_QUERY } from "../contract/names.ts";
+import { BATCH_WORKFLOW, GRANT_SIGNAL } from "../contract/names.ts";
+import { wholeResult } from "../runtime/history/item-results.ts";
+import { replayFaithfully } from "../runtime/history/replay.ts";
 import { unserved } from "../runtime/queues.ts";
+import { digestOf } from "../support/digest.ts";
 import { NoWorkerError, UsageError } from "../support/errors.ts";
 import { canonical } from "../support/json.ts";
-import { isAlreadyStarted, isNotFound, isOutage, isUnserved } from "../temporal/errors.ts";
+import { isAlreadyStarted, isNotFound, isOutage, throughOutages } from "../temporal/errors.ts";
+import { HistoryTail } from "../temporal/history-tail.ts";
+import { fetchRecorded, localResults } from "../temporal/records.ts";
 
 const CALL_MS = 5000;
-/** How long a segment may stay silent: before any worker has answered for it, and after. */
-const SILENCE_MS = { first: 15_000, later: 600_000 };
-const STATUS_CHECK_MS = 2000;
+/** How long a segment may wait for a worker: before any has served it, and after. */
+const UNSERVED_MS = { first: 15_000, later: 600_000 };
 const STUCK_AFTER_TRIES = 6;
+/** Reading a history no more often than this lets each read bring several results. */
+const READ_EVERY_MS = 20;
 
 export const segmentId = (batch: string, number: number) => `${batch}.${number}`;
 
 /** The driver's side of one `repairBatch` workflow. It rides out restarts of workers and server. */
 export class SegmentHandle {
   grant: Grant;
-  /** As of the last poll. */
-  page: Page;
-
-  /** Set once the workflow is known to have ended. */
-  closed?: "completed" | "terminated";
+  /** As of the last report that was read. */
+  state: Omit<SegmentReport, "kind" | "results" | "full"> = { admitting: true, running: 0 };
+  /** The items that it has given no result for, by their id as text. */
+  readonly unanswered: Map<string, SegmentItem>;
   private readonly client: Client;
-  private readonly workflow: WorkflowHandle;
+  private readonly id: string;
   private readonly taskQueue: string;
-  private items: SegmentItem[];
-  private read = 0;
-  private answered = false;
-  private heardAt = Date.now();
-  private checkedAt = Date.now();
+  private readonly tail: HistoryTail;
+  private served = false;
+  private failing = false;
+  private unservedSince?: number;
 
   constructor(client: Client, id: string, taskQueue: string, { items, grant }: SegmentRequest) {
-    this.taskQueue = taskQueue;
     this.client = client;
-    this.workflow = client.workflow.getHandle(id);
-    this.items = items;
+    this.id = id;
+    this.taskQueue = taskQueue;
     this.grant = grant;
-    this.page = {
-      results: [],
-      more: true,
-      admitted: 0,
-      running: 0,
-      waiting: items.length,
-    };
+    this.tail = new HistoryTail(client, id);
+    this.unanswered = new Map(items.map((item) => [String(item.item), item]));
   }
 
   static async start(
@@ -60,92 +58,93 @@ export class SegmentHandle {
     taskQueue: string,
     request: SegmentRequest,
   ): Promise<SegmentHandle> {
-    for (let tries = 0; ; tries += 1) {
-      try {
-        await client.workflow.start(BATCH_WORKFLOW, {
-          args: [request],
-          workflowId,
-          taskQueue,
-          workflowIdReusePolicy: "REJECT_DUPLICATE",
-        });
-        break;
-      } catch (error) {
-        const exists = isAlreadyStarted(error);
-        if (exists && tries > 0) break;
-        if (exists)
-          throw new UsageError(`${workflowId} already exists: is this batch running elsewhere?`);
-        if (!isOutage(error) || tries === 30) throw error;
-        await sleep(1000);
-      }
-    }
+    let tries = 0;
+    const start = () => {
+      tries += 1;
+      const options = { args: [request], workflowId, taskQueue, memo: { reasons: [] } };
+      return client.workflow.start(BATCH_WORKFLOW, {
+        ...options,
+        workflowIdReusePolicy: "REJECT_DUPLICATE",
+      });
+    };
+    await throughOutages(start).catch((error: unknown) => {
+      if (!isAlreadyStarted(error)) throw error;
+      if (tries === 1)
+        throw new UsageError(`${workflowId} already exists: is this batch running elsewhere?`);
+    });
     return new SegmentHandle(client, workflowId, taskQueue, request);
+  }
+
+  /** Whether its workflow has ended, and every result has been read. */
+  get finished(): boolean {
+    return this.tail.ended;
   }
 
   /** Slots that it may be using. */
   get slotsHeld(): number {
-    return this.page.waiting > 0
-      ? Math.max(this.grant.slots, this.page.running)
-      : this.page.running;
+    const { admitting, running, capacity = Infinity } = this.state;
+    return admitting ? Math.max(Math.min(this.grant.slots, capacity), running) : running;
   }
 
-  get finished(): boolean {
-    return this.page.waiting === 0 && this.page.running === 0 && !this.page.more;
-  }
-
-  /** The items that it will never begin, once that is known, and only once. */
-  handBack(): SegmentItem[] {
-    if (this.page.waiting > 0) return [];
-    const unbegun = this.items.slice(this.page.admitted);
-    this.items = [];
-    return unbegun;
-  }
-
-  /** The results that are new since the last poll. */
-  async poll(): Promise<ItemResult[]> {
-    const asked: PageRequest = { from: this.read, terminated: this.closed === "terminated" };
-    const page = await this.tolerantly(() =>
-      this.workflow.query<Page, [PageRequest]>(PAGE_QUERY, asked),
-    );
-    if (!page?.results.length && Date.now() > this.checkedAt + STATUS_CHECK_MS)
-      await this.checkStatus();
-    if (!page) {
-      if (Date.now() < this.heardAt + SILENCE_MS[this.answered ? "later" : "first"]) return [];
-      const advice = unserved(this.workflow.workflowId, this.taskQueue);
-      throw new NoWorkerError(`${advice} The batch will then go on when it is run again.`);
+  /** Waits for more of the history, and gives the results in it. `claim` makes them whole. */
+  async read(signal: AbortSignal): Promise<RecordedResult[]> {
+    const [recorded] = await Promise.all([this.tail.next(signal), sleep(READ_EVERY_MS)]);
+    for (const {
+      workflowTaskCompletedEventAttributes: done,
+      workflowTaskFailedEventAttributes: failed,
+    } of recorded.events) {
+      if (done) [this.served, this.unservedSince] = [true, undefined];
+      this.failing = Boolean(failed) || (this.failing && !done);
     }
-    this.answered = true;
-    this.heardAt = Date.now();
-    this.page = { ...page, results: [] };
-    this.read += page.results.length;
-    return page.results;
+    const reports = await localResults(recorded, "mendloopRecord");
+    const { results: _results, ...state } = reports.at(-1) ?? { ...this.state, results: [] };
+    this.state = state;
+    const results = reports.flatMap((report) => report.results);
+    if (!this.tail.ended || (!state.admitting && state.running === 0)) return results;
+
+    // It was terminated, or is of format 1. Only a replay can tell what its other items came to.
+    const { items } = await replayFaithfully(
+      await throughOutages(() => fetchRecorded(this.client, this.id)),
+    );
+    return [...results, ...items.values()];
+  }
+
+  /** Each item's result is given out once, however often it is read. */
+  async claim(recorded: RecordedResult): Promise<ItemResult | undefined> {
+    const key = String(recorded.item);
+    const item = this.unanswered.get(key);
+    this.unanswered.delete(key);
+    return (
+      item && { ...(await wholeResult(this.client, recorded)), inputDigest: digestOf(item.input) }
+    );
   }
 
   /** A grant that could not be sent is simply not made, and the driver offers it again. */
   async allow(changes: Partial<Grant>): Promise<void> {
     const grant = { ...this.grant, ...changes };
     if (canonical(grant) === canonical(this.grant)) return;
-    const sent =
-      this.closed ??
-      (await this.tolerantly(() => this.workflow.signal(GRANT_SIGNAL, grant).then(() => true)));
-    if (sent) this.grant = grant;
+    const signal = () => this.client.workflow.getHandle(this.id).signal(GRANT_SIGNAL, grant);
+    if (await this.tolerantly(() => signal().then(() => true))) this.grant = grant;
   }
 
-  /** Waits for the workflow to end, as a worker that stopped first would leave it open. */
-  async close(): Promise<void> {
-    await this.allow({ phase: "close" });
-    if (!this.closed) await this.tolerantly(() => this.workflow.result());
-  }
-
-  async checkStatus(): Promise<void> {
-    this.checkedAt = Date.now();
-    const described = await this.tolerantly(() => this.workflow.describe());
-    if ((described?.raw.pendingWorkflowTask?.attempt ?? 0) > STUCK_AFTER_TRIES) {
-      throw new Error(
-        `${this.workflow.workflowId} keeps failing on its workers; its page in Temporal UI says why.`,
+  /** Throws if waiting for it any longer would be of no use. */
+  async requireProgress(): Promise<void> {
+    const described = await this.tolerantly(() =>
+      this.client.workflow.getHandle(this.id).describe(),
+    );
+    const { attempt = 0, scheduledTime, startedTime } = described?.raw.pendingWorkflowTask ?? {};
+    if (this.failing && attempt! > STUCK_AFTER_TRIES)
+      throw new Error(`${this.id} keeps failing on its workers; its page in Temporal UI says why.`);
+    // It counts from this driver's own first look, which may come days after a worker last left.
+    const pending = scheduledTime && !startedTime;
+    this.unservedSince = pending ? (this.unservedSince ?? Date.now()) : undefined;
+    if (
+      Date.now() - (this.unservedSince ?? Infinity) >
+      UNSERVED_MS[this.served ? "later" : "first"]
+    )
+      throw new NoWorkerError(
+        `${unserved(this.id, this.taskQueue)} The batch will then go on when it is run again.`,
       );
-    }
-    const status = described?.status.name ?? "RUNNING";
-    if (status !== "RUNNING") this.closed = status === "COMPLETED" ? "completed" : "terminated";
   }
 
   private async tolerantly<T>(call: () => Promise<T>): Promise<T | undefined> {
@@ -153,7 +152,7 @@ export class SegmentHandle {
       return await this.client.withDeadline(Date.now() + CALL_MS, call);
     } catch (error) {
       // A signal finds no workflow if it has just closed.
-      if (isOutage(error) || isUnserved(error) || isNotFound(error)) return undefined;
+      if (isOutage(error) || isNotFound(error)) return undefined;
       throw error;
     }
   }

@@ -31,13 +31,15 @@ export default async function batch(
   const { name, task, limits, serve } = await targetOf(path, flags);
   const { dispatch, id, out } = flags;
   const source = await openSource(itemsPath);
-  const { total, fingerprint } = await surveyItems(source, task);
+  const survey = await surveyItems(source, task);
+  const { total, fingerprint } = survey;
   const definition = JSON.stringify([
     task ? fingerprintOf(task) : name,
     limits ?? {},
     dispatch ?? false,
   ]);
-  const identity = { name, id, total, task: definition, items: fingerprint };
+  const sendsJobs = dispatch || (task?.offersJobTool && task.limits.maxDispatches > 0);
+  const identity = { name, id, total, task: definition, items: fingerprint, sendsJobs };
   const file = await ResultsFile.open(out, identity, flags.retryFailed);
 
   async function* items() {
@@ -48,6 +50,8 @@ export default async function batch(
     return fillFile(client, file, flags, {
       task: name,
       items,
+      survey,
+      followsRows: true,
       limits,
       dispatch,
       signal: onInterrupt(FINISHING),

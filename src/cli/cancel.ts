@@ -1,6 +1,6 @@
 import { drawOutcome } from "../analysis/views/run.ts";
 import { LOOP_WORKFLOW } from "../contract/names.ts";
-import { fetchHistory } from "../runtime/history/read-run.ts";
+import { historyOf } from "../runtime/history/read-run.ts";
 import { runHandle } from "../runtime/run-handle.ts";
 import { NoWorkerError, UsageError } from "../support/errors.ts";
 import { withSession } from "./connect.ts";
@@ -10,11 +10,11 @@ import { note, type OutputFlags, printResult } from "./output.ts";
 /** Prints the outcome, which is the recorded one if the run had already ended. */
 export default async function cancel(id: string, flags: OutputFlags): Promise<number> {
   const outcome = await withSession(async (session) => {
-    const { history } = await fetchHistory(session, id);
-    const type = history.events?.[0]?.workflowExecutionStartedEventAttributes?.workflowType?.name;
+    const { events } = await historyOf(session, id);
+    const type = events[0]?.workflowExecutionStartedEventAttributes?.workflowType?.name;
     if (type !== LOOP_WORKFLOW)
       throw new UsageError(`"${id}" is part of a ${type} workflow; stop a batch with Ctrl-C`);
-    const handle = runHandle(session.client, id);
+    const handle = runHandle({ client: session.client }, id);
     await handle.cancel();
     return handle.result().catch((error: unknown) => {
       if (error instanceof NoWorkerError)

@@ -14,6 +14,9 @@ const rowSchema = z.looseObject({
   reply: z.string().nullable(),
   finishReason: z.string().nullish(),
   input: z.unknown().optional(),
+  toolCalls: z.array(z.object({ name: z.string(), arguments: z.unknown() })).optional(),
+  reasoning: z.unknown().optional(),
+  patches: z.string().optional(),
 });
 
 export default async function check(
@@ -30,7 +33,14 @@ export default async function check(
     const { id, reply, finishReason, ...row } = parseOrExplain(rowSchema, value, where);
     total += 1;
     // A row with no `input` is its own, so that it can carry a schema for `schemaFrom`.
-    const options = { input: row.input ?? row, finishReason: finishReason ?? undefined };
+    const { input = row, toolCalls, reasoning, patches } = row;
+    const options = {
+      input,
+      finishReason: finishReason ?? undefined,
+      toolCalls,
+      reasoning: typeof reasoning === "string" ? reasoning : undefined,
+      patches,
+    };
     const checked = await checkReply(task, reply, options).catch((error: unknown) => {
       note(`mendloop: ${where}: ${messageOf(error)}`);
       trouble ??= error instanceof UsageError ? EXIT.usage : EXIT.failed;

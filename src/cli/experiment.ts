@@ -12,7 +12,7 @@ import {
 import { experimentSections } from "../analysis/views/experiment.ts";
 import { drawSections } from "../analysis/views/table.ts";
 import { readItems } from "../batch/files/items.ts";
-import { surveyItems } from "../batch/files/survey.ts";
+import { type Survey, surveyItems } from "../batch/files/survey.ts";
 import { ResultsFile } from "../batch/results-file.ts";
 import type { FileBatch } from "../batch/to-file.ts";
 import type { Client } from "../client.ts";
@@ -61,7 +61,7 @@ export default async function experiment(
   ];
 
   return withClient({ tasks: design.variants }, async (client) => {
-    const stage = stageRunner(client, design, survey.fingerprint, flags);
+    const stage = stageRunner(client, design, survey, flags);
     const first = await stage("first", survey.total * design.models.length, {
       items: () => firstAttempts(design, items),
       keepReplies: true,
@@ -92,7 +92,7 @@ export default async function experiment(
 }
 
 /** Each stage gives its results, or an exit code if it ended short. */
-function stageRunner(client: Client, design: Design, items: string, flags: Flags) {
+function stageRunner(client: Client, design: Design, survey: Survey, flags: Flags) {
   const signal = onInterrupt(FINISHING);
   const task = design.variants.map(fingerprintOf).join();
   let maxBatchTokens = flags.maxBatchTokens;
@@ -107,7 +107,7 @@ function stageRunner(client: Client, design: Design, items: string, flags: Flags
       id: flags.id && `${flags.id}.${name}`,
       total,
       task,
-      items,
+      items: survey.fingerprint,
     };
     const file = await ResultsFile.open(path, identity, flags.retryFailed);
     note(name === "first" ? "First attempts" : "Repairs of those that failed, in every arm");
@@ -115,7 +115,7 @@ function stageRunner(client: Client, design: Design, items: string, flags: Flags
       client,
       file,
       { ...flags, maxBatchTokens },
-      { ...batch, task: design.task.name, signal },
+      { ...batch, survey, task: design.task.name, signal },
     ).finally(() => file.close());
     maxBatchTokens &&= Math.max(maxBatchTokens - file.tokens, 0);
     return file.items.size < total || halt ? exitCodeOfHalt(halt) : loadResults(path);

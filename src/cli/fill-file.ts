@@ -33,10 +33,17 @@ export async function fillFile(
   batch: FileBatch,
 ): Promise<Halt | undefined> {
   const { concurrency, maxBatchTokens: maxTokens, retryFailed } = flags;
-  const bar = progressBar(file, file.total);
-  const options = { concurrency, maxTokens, retryFailed, onResult: () => bar.update(), ...batch };
+  const bar = progressBar(file, file.identity.total);
+  const options = {
+    concurrency,
+    maxTokens,
+    retryFailed,
+    onResult: () => bar.update(),
+    onNote: note,
+    ...batch,
+  };
   const halt = await completeFile(client, file, options).finally(() => bar.stop());
-  const left = file.total - file.items.size + file.starved;
+  const left = file.identity.total - file.items.size + file.starved;
   if (halt) note(`Halted: ${halt.message}`);
   if (file.lastFailure && halt?.cause !== "setup") note(`The last failure: ${file.lastFailure}`);
   if (left > 0) {

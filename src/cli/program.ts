@@ -144,9 +144,16 @@ export function buildProgram(): Command {
       ]),
     )
     .option("--error <code>", "only this last error")
+    .option("--since <time>", "only those started since then, as 2h, 7d or 2027-01-31")
+    .option("--items", "also list the items of batches, as --reason and --error do by default")
+    .option("--no-items", "leave them out")
     .option("--limit <n>", "how many", number, 50);
 
-  withJson(command("show <id>", "show a run as a timeline", () => import("./show.ts")));
+  withJson(command("show <id>", "show a run as a timeline", () => import("./show.ts"))).option(
+    "--attempt <n>",
+    "instead, what that attempt sent and its whole reply; with --json, a row for check",
+    number,
+  );
   withJson(
     command(
       "replay <id-or-file>",

@@ -5,7 +5,7 @@ import { type Outcome, outcomeSchema } from "../contract/outcome.ts";
 import { mayHaveDispatched, succeeded } from "../contract/status.ts";
 import { outcomeOfStop } from "../loop/outcome.ts";
 import { Stop } from "../loop/stop.ts";
-import { readRun } from "../runtime/history/read-run.ts";
+import { historyOf, readRun } from "../runtime/history/read-run.ts";
 import { reconcile as settle, type Reconciled } from "../schedulers/reconcile.ts";
 import { UsageError } from "../support/errors.ts";
 import { parseOrExplain } from "../support/parse.ts";
@@ -54,8 +54,8 @@ async function findOutcome(idOrFile: string): Promise<{ outcome: Outcome; taskQu
     const saved = parseJson(await readAll(await openSource(idOrFile)), idOrFile);
     return { outcome: parseOrExplain(outcomeSchema, saved, idOrFile) as Outcome };
   }
-  const { outcome, progress, running, taskQueue } = await withSession((session) =>
-    readRun(session, idOrFile),
+  const { outcome, progress, running, taskQueue } = await withSession(async (session) =>
+    readRun(await historyOf(session, idOrFile), idOrFile),
   );
   if (running)
     throw new UsageError(

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { drawOutcome, drawStep } from "../analysis/views/run.ts";
 import { printable } from "../analysis/views/table.ts";
-import { fetchHistory } from "../runtime/history/read-run.ts";
+import { historyOf } from "../runtime/history/read-run.ts";
 import { parseHistory, type Replayed, replayHistory, stateOf } from "../runtime/history/replay.ts";
 import { UsageError } from "../support/errors.ts";
 import { openSource, readAll } from "../support/text-file.ts";
@@ -32,14 +32,15 @@ export default async function replay(idOrFile: string, flags: OutputFlags): Prom
 }
 
 async function fromFile(path: string): Promise<Replayed> {
-  const history = parseHistory(await readAll(await openSource(path)), path);
-  return replayHistory(history, { dataConverter: await configuredConverter() });
+  const json = await readAll(await openSource(path));
+  return replayHistory(parseHistory(json, path, await configuredConverter()));
 }
 
 function fromServer(operation: string): Promise<Replayed> {
   return withSession(async (session) => {
-    const { id, history } = await fetchHistory(session, operation);
-    const replayed = await replayHistory(history, { dataConverter: session.dataConverter, id });
+    const recorded = await historyOf(session, operation);
+    const id = recorded.workflowId;
+    const replayed = await replayHistory(recorded);
     const decisions = replayed.decisions.filter(
       (decision) => id === operation || stateOf(decision).operation === operation,
     );

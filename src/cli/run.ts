@@ -10,6 +10,7 @@ import { UsageError } from "../support/errors.ts";
 import { openSource, readAll } from "../support/text-file.ts";
 import { duration } from "../support/text.ts";
 import { usesWholeInput } from "../task/prompt.ts";
+import { isTemplated } from "../task/task.ts";
 import { withClient } from "./connect.ts";
 import { exitCodeOf } from "./exit.ts";
 import { note, onInterrupt, type OutputFlags, printResult } from "./output.ts";
@@ -34,7 +35,8 @@ export default async function run(path: string, flags: Flags): Promise<number> {
   parseRequest({ task: name, ...request }, "--input");
   const looksLikeJson = /^\s*\{/.test(flags.input ?? "");
   const inputFlag = looksLikeJson ? "--input (text; for JSON use --input-json)" : "--input";
-  if (task) await checkInput(task, request.input, inputFlag);
+  // A prompt function runs only under the run's deadline.
+  if (task && isTemplated(task)) await checkInput(task, request.input, inputFlag);
   if (flags.dispatch && task && !task.scheduler && task.limits.maxDispatches > 0) {
     throw new UsageError(`--dispatch: ${path} has no scheduler; add one`);
   }
@@ -42,7 +44,7 @@ export default async function run(path: string, flags: Flags): Promise<number> {
   if (!flags.json && request.input === undefined && task && usesWholeInput(task.definition))
     note("No --input was given, so {{input}} is empty.");
 
-  return withClient({ ...serve, brief: true }, async (client) => {
+  return withClient(serve, async (client) => {
     rememberTask(task, path, client.taskQueue);
     const handle = await client.start(task ?? name, { ...request, id: flags.id });
     onInterrupt("Cancelling the run.").addEventListener(

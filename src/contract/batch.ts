@@ -3,6 +3,7 @@
 import type { SomeLimits } from "./limits.ts";
 import type { Outcome } from "./outcome.ts";
 import type { RunRequest } from "./request.ts";
+import type { Stored } from "./stored.ts";
 
 export type ItemId = string | number;
 
@@ -15,11 +16,13 @@ export interface Grant {
   /** Items that may be in flight at once. */
   slots: number;
 
-  /** `drain`: admit nothing more. `close`: the driver has every result, so end the workflow. */
-  phase: "open" | "drain" | "close";
+  /** `close`: admit nothing more, and end once the items in flight have. */
+  phase: "open" | "close";
 }
 
 export interface SegmentRequest {
+  /** Absent in format 1, whose segments record no results and are read by replay. */
+  format?: 2;
   items: SegmentItem[];
   grant: Grant;
   /** What is left of the batch's token limit. */
@@ -30,6 +33,8 @@ export interface SegmentRequest {
   keepReplies?: boolean;
   /** The pace that the provider's 429s forced on the segment before. */
   window?: number;
+  /** The definition that the batch has used so far, by the name of the task. */
+  definitions?: Record<string, string>;
 }
 
 /** An operation that was given up through no fault of the model, and run again. */
@@ -41,6 +46,8 @@ export interface Abandoned extends Pick<Outcome, "operation" | "usage"> {
 /** One line of a results file. */
 export type ItemResult<Value = unknown> = Outcome<Value> & {
   item: ItemId;
+  /** A hash of the item's input. */
+  inputDigest?: string;
   /** Earlier operations on this item, oldest first. */
   rerunOf?: Abandoned[];
   /** The batch's token limit stopped it, not its own. `mendloop batch` runs it again next time. */
@@ -55,24 +62,23 @@ export interface Halt {
   message: string;
 }
 
-export interface PageRequest {
-  /** How many results the caller already has. */
-  from: number;
-  /** The workflow was terminated: report the items it had in flight as cancelled. */
-  terminated?: boolean;
-}
+/** A result as its segment records it. */
+export type RecordedResult = ItemResult & {
+  /** Holds the `value`, or the `reply` as `rejected`. */
+  stored?: Stored;
+};
 
-export interface Page {
-  results: ItemResult[];
-  /** Whether finished results remain beyond this page. */
-  more: boolean;
-  /** Items taken from the start of the request's list so far. */
-  admitted: number;
+/** What a segment writes into its history whenever items finish or its state changes. */
+export interface SegmentReport extends Pick<SegmentRequest, "window" | "definitions"> {
+  kind: "report";
+  /** Those that no earlier report holds. */
+  results: RecordedResult[];
   running: number;
-  /** Items that it still means to admit. */
-  waiting: number;
-
-  /** Calls allowed at once since the provider last answered 429. */
-  window?: number;
+  /** Whether it still means to admit items. */
+  admitting: boolean;
+  /** The most items in flight that one history has room for. */
+  capacity?: number;
+  /** Whether its history is too long for more items. */
+  full: boolean;
   halt?: Halt;
 }

@@ -1,42 +1,10 @@
-import type { Json } from "../support/json.ts";
 // What workflows and activities say to each other. Histories store all of it.
+import type { Json } from "../support/json.ts";
 import type { Fault } from "./faults.ts";
-import type { Limits } from "./limits.ts";
-import type { Grounding, Issue, Outcome, Step } from "./outcome.ts";
-import type { RunRequest } from "./request.ts";
-
-/** What a run needs to know of its task, fixed at its start. */
-export interface Pinned {
-  kind: "pinned";
-  limits: Limits;
-  /** Whether the scheduler runs a key's job once, however often it is sent. */
-  deduplicates: boolean;
-  maxOutputTokens?: number;
-  /** The estimated input of the first call. Known only under a token limit. */
-  promptTokens?: number;
-}
-
-/** What a run needs to know of the workers that serve it. */
-export interface WorkerTraits {
-  /** The silence after which a call counts as lost with its worker. */
-  heartbeatMs: number;
-  /** Whether the namespace has mendloop's search attributes. */
-  searchable: boolean;
-  /** Set if none of them exports metrics, which cost a tenth of a batch to record. */
-  silent?: boolean;
-  /** Set if the queue is one worker's alone. */
-  alone?: boolean;
-}
-
-/** What a client that is its own worker knows without a look-up. */
-export type PinnedAhead = Pinned & WorkerTraits;
-
-/** Whoever can start a workflow can forge limits pinned ahead, so each call has them checked. */
-export interface Claim {
-  request: Omit<RunRequest, "input" | "draft">;
-  /** The very object that governs the run. */
-  pinned: Pinned;
-}
+import type { Message, ModelReply } from "./messages.ts";
+import type { Grounding, Issue, Step } from "./outcome.ts";
+import type { TaskDigests } from "./pinned.ts";
+import type { Stored } from "./stored.ts";
 
 export interface Call {
   task: string;
@@ -45,6 +13,28 @@ export interface Call {
   key: string;
   /** The run's deadline, in milliseconds since the epoch. */
   expiresAt: number;
+  /** Holds the call's `input` and `messages`, or its `job`. */
+  stored?: Stored;
+  /** Set in a batch, whose items share a history: larger results are stored, values included. */
+  inlineBytes?: number;
+}
+
+/** Asks for the prompt of an input. It is made once, so every call of the run sends the same. */
+export interface PrepareCall extends Call {
+  kind: "prepare";
+  input: unknown;
+  digests: TaskDigests;
+}
+
+export interface Prepared {
+  kind: "prepared";
+  /** What the task's prompt functions gave, and its hash. Templates need neither. */
+  messages?: Message[];
+  promptDigest?: string;
+  /** The estimated input of the first call. */
+  promptTokens: number;
+  /** Holds the input and the messages. */
+  stored?: Stored;
 }
 
 /** A rejected reply, as the next request will show it. */
@@ -55,6 +45,8 @@ export interface Rejection {
   patchable: boolean;
   /** The evidence action that the first error selects. */
   offer?: string;
+  /** Holds the reply, as `rejected`. */
+  stored?: Stored;
 }
 
 export interface Evidence {
@@ -70,15 +62,28 @@ export interface Transcript {
   sent: { job: string; receipt: unknown }[];
 }
 
+/** What one turn asks of the model after the task's own prompt, word for word. */
+export interface FollowUp {
+  repair?: Step["repair"];
+  /** The one evidence action that the model may take. */
+  action?: string;
+  /** Whether the rejected reply goes before `turns`, as the model's own turn. */
+  quotesReply?: boolean;
+  turns: Message[];
+}
+
 export interface ProposeCall extends Call, Transcript {
   input: unknown;
+  messages?: Message[];
+  /** Both are absent in a run of format 1. */
+  digests?: TaskDigests;
+  followUp?: FollowUp;
   attempt: number;
   /** Whether the run has an evidence action left. */
   mayGather: boolean;
   maxOutputTokens?: number;
   /** Validate this instead of calling the model. */
   draft?: { text: string; finishReason?: string };
-  claim?: Claim;
 }
 
 export interface Valid {
@@ -87,6 +92,8 @@ export interface Valid {
   /** A hash of the value, the same for equal values. */
   digest: string;
   grounding?: Grounding;
+  /** Holds the value. `value` is then only the start of its JSON. */
+  stored?: Stored;
 }
 
 export interface Forbidden {
@@ -108,9 +115,12 @@ export type Turn =
   | { kind: "action"; action: string; args: Json };
 
 export type Proposal = (Turn | Fault) &
-  Pick<Step, "inputTokens" | "outputTokens" | "finishReason" | "recovered" | "repair"> & {
-    /** The start of the reply. */
+  Pick<Step, "inputTokens" | "outputTokens" | "finishReason" | "recovered" | "repair" | "model"> & {
+    /** The start of the part of the reply that was judged, unless it is a valid answer. */
     excerpt?: string;
+    /** The whole reply, or where it is. */
+    reply?: Pick<ModelReply, "text" | "reasoning" | "toolCalls">;
+    stored?: Stored;
   };
 
 export interface GatherCall extends Call {
@@ -138,19 +148,10 @@ export type SendResult =
 /** A result with the time its worker spent on it. */
 export type Timed<Result> = Result & { workedMs?: number };
 
-export interface Activities {
-  mendloopPin(request: RunRequest): Promise<(Pinned | Fault) & WorkerTraits>;
-  mendloopPropose(call: ProposeCall): Promise<Timed<Proposal>>;
-  /** Runs calls side by side, signalling early results and returning the rest. */
-  mendloopProposeMany(calls: ProposeCall[]): Promise<KeyedProposal[]>;
-  mendloopGather(call: GatherCall): Promise<Timed<Gathered>>;
-  mendloopDispatch(call: DispatchCall): Promise<Timed<SendResult | Fault>>;
-  mendloopJoin(id: string, request: RunRequest): Promise<Outcome>;
-}
-
-export interface KeyedProposal {
+/** The result of one of the calls that share an activity. */
+export interface KeyedResult {
   key: string;
   /** Tells this try from earlier ones under the same key. */
   activityId: string;
-  proposal: Timed<Proposal>;
+  proposal: Timed<Proposal | Prepared>;
 }

@@ -19,6 +19,7 @@ export const FAULTS = {
   context_overflow: { cure: "request", cost: "free" },
   bad_request: { cure: "request", cost: "free" },
   bad_task: { cure: "task", cost: "unsent" },
+  task_changed: { cure: "task", cost: "unsent" },
   task_threw: { cure: "task", cost: "unknown" },
 } as const;
 
@@ -34,6 +35,8 @@ export interface Fault {
 export function fault(code: FaultCode, message: string, retryAfterMs?: number): Fault {
   return { kind: "fault", code, message, retryAfterMs };
 }
+
+export const EXPIRED = fault("expired", "The deadline passed during the call.");
 
 export function traitsOf(code: string | undefined): (typeof FAULTS)[FaultCode] | undefined {
   return code !== undefined && Object.hasOwn(FAULTS, code) ? FAULTS[code as FaultCode] : undefined;

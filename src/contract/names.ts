@@ -1,8 +1,9 @@
 export const DEFAULT_TASK_QUEUE = "mendloop";
 export const LOOP_WORKFLOW = "repairLoop";
 export const BATCH_WORKFLOW = "repairBatch";
+export const PAYLOAD_WORKFLOW = "mendloopPayload";
+export const JOB_TOOL = "dispatch_job";
 export const PROGRESS_QUERY = "progress";
-export const PAGE_QUERY = "page";
 export const GRANT_SIGNAL = "grant";
 export const PROPOSALS_SIGNAL = "proposals";
 

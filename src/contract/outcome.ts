@@ -44,6 +44,8 @@ const step = z.object({
   ms: z.number(),
   /** True if the deadline or a cancellation came first, so that its result decided nothing. */
   dropped: z.boolean(),
+  /** The name of the model that was called. */
+  model: z.string().optional(),
   inputTokens: z.number().optional(),
   outputTokens: z.number().optional(),
   /** Present if the call may have cost more than it reported: what it reserved, or 0. */
@@ -82,6 +84,8 @@ const progress = z.object({
   limits: limitsSchema.optional(),
   /** How many of the last answer's claims were verified, where a check counts them. */
   grounding: z.object({ verified: z.int(), total: z.int() }).optional(),
+  /** A hash of what the task's prompt functions gave for the input. */
+  promptDigest: z.string().optional(),
   steps: z.array(step),
 });
 

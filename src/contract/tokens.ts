@@ -3,9 +3,8 @@ import type { ItemResult } from "./batch.ts";
 import type { Step } from "./outcome.ts";
 
 /** A deliberately high estimate: a token per three bytes, where English averages about four. */
-export function estimateTokens(content: unknown): number {
-  return Math.ceil(jsonBytes(content) / 3);
-}
+export const tokensInBytes = (bytes: number) => Math.ceil(bytes / 3);
+export const estimateTokens = (content: unknown) => tokensInBytes(jsonBytes(content));
 
 /** What steps cost against a token limit: reported usage, or the reservation where that is lost. */
 export function tokensCharged(steps: readonly Step[]): number {

@@ -1,5 +1,6 @@
-import type { Pinned, Transcript } from "../contract/calls.ts";
-import { estimateTokens } from "../contract/tokens.ts";
+import type { Transcript } from "../contract/calls.ts";
+import type { Pinned } from "../contract/pinned.ts";
+import { estimateTokens, tokensInBytes } from "../contract/tokens.ts";
 
 /** The output cap under a token limit, where the task sets none. */
 const DEFAULT_OUTPUT_CAP = 4096;
@@ -17,14 +18,14 @@ export interface Reservation {
 
 /** What the next call must reserve out of `tokensLeft`, or `undefined` if it cannot fit. */
 export function reserveTokens(
-  pinned: Pinned,
+  pinned: Pick<Pinned, "promptTokens" | "maxOutputTokens">,
   tokensLeft: number,
   { rejection, evidence, sent }: Transcript = { evidence: [], sent: [] },
 ): Reservation | undefined {
   const turns = [...(rejection ? [rejection] : []), ...evidence, ...sent];
   const input = turns.reduce(
     (sum, turn) => sum + estimateTokens(turn) + TURN_TOKENS,
-    pinned.promptTokens ?? 0,
+    (pinned.promptTokens ?? 0) + tokensInBytes(rejection?.stored?.bytes ?? 0),
   );
   const room = tokensLeft - input;
   if (room < (pinned.maxOutputTokens ?? SMALLEST_OUTPUT_CAP)) return undefined;

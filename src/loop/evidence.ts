@@ -10,7 +10,7 @@ export async function gatherEvidence(
   { action, args }: Extract<Turn, { kind: "action" }>,
 ): Promise<Forbidden | undefined> {
   const number = ++run.evidenceActions;
-  const call = { ...run.callFields(`evidence-${number}`), input: run.request.input, action, args };
+  const call = { ...run.callFields(`evidence-${number}`), ...run.inputFields(), action, args };
   for (;;) {
     const gathered = await run.perform(
       { kind: "evidence", action },

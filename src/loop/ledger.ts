@@ -18,12 +18,15 @@ export function checkDispatchLimit(run: Run): void {
   throw new Stop("external_work", "Raise maxDispatches to allow another job");
 }
 
+const excerptOf = ({ value, stored }: Valid) =>
+  stored ? (value as string) : quote(value, EXCERPT_CHARS);
+
 /** The verdict on a job that the model asks for twice. It spends the attempt. */
 export function repeatedJob(run: Run, job: Valid): Invalid {
   const message = "This job was already dispatched. Give your final answer, or a different job.";
   const errors = [issue("repeated_job", message)];
   markStep(run.steps.at(-1)!, "invalid", errors);
-  return { kind: "invalid", reply: quote(job.value, EXCERPT_CHARS), errors, patchable: false };
+  return { kind: "invalid", reply: excerptOf(job), errors, patchable: false };
 }
 
 /** Returns only once the scheduler has confirmed the job. The reservation is never given back. */
@@ -31,7 +34,11 @@ export async function reserveAndSend(run: Run, job: Valid): Promise<void> {
   run.checkClock();
   checkDispatchLimit(run);
   const number = run.ledger.size + 1;
-  const call: DispatchCall = { ...run.callFields(`dispatch-${number}`), job: job.value };
+  const call: DispatchCall = {
+    ...run.callFields(`dispatch-${number}`),
+    job: job.value,
+    stored: job.stored,
+  };
   const entry: LedgerEntry = { key: call.key, state: "rejected" };
   run.ledger.set(job.digest, entry);
 
@@ -46,7 +53,7 @@ export async function reserveAndSend(run: Run, job: Valid): Promise<void> {
     if (!result.retry || !safe) throw new Stop("scheduler", result.message);
     await run.backOff(result, "scheduler");
   }
-  const sent = { job: quote(job.value, EXCERPT_CHARS), receipt: entry.receipt };
+  const sent = { job: excerptOf(job), receipt: entry.receipt };
   run.transcript.sent = [...run.transcript.sent, sent];
 }
 

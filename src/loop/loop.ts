@@ -10,7 +10,7 @@ import { Stop } from "./stop.ts";
 /** The one loop. Single runs, batch items, plan repairs, experiments and tests all call it. */
 export async function runLoop(run: Run): Promise<Outcome> {
   try {
-    const answer = await validAnswer(run);
+    const answer = (run.answer = await validAnswer(run));
     if (run.request.dispatch && !findSent(run, answer)) await reserveAndSend(run, answer);
     const status = findSent(run, answer) ? "dispatched" : "accepted_draft";
     return { status, value: answer.value, ...run.progress() };
@@ -58,9 +58,9 @@ async function attempt(run: Run): Promise<Verdict> {
   }
 }
 
-function keepForRepair(run: Run, { reply, errors, patchable, offer }: Invalid): void {
+function keepForRepair(run: Run, { reply, errors, patchable, offer, stored }: Invalid): void {
   run.noteError(errors[0]!);
-  run.transcript.rejection = { reply, errors, patchable, offer };
+  run.transcript.rejection = { reply, errors, patchable, offer, stored };
   run.transcript.evidence = [];
 }
 

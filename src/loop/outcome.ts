@@ -40,7 +40,7 @@ export function outcomeOfStop(
 /** No faster model would help a run that never reached one. */
 function adviceIfNoCall({ usage, limits }: Progress): string | undefined {
   if (usage.modelCalls > 0 || !limits) return undefined;
-  return `The deadline of ${duration(limits.deadline)} passed before any model call: raise it, or check that a worker was running`;
+  return `The deadline of ${duration(limits.deadline)} passed before any model call: raise it, or check that a worker was running and that the prompt is quick to make`;
 }
 
 /** The outcome of a run that never began, because its task or request could not be read. */

@@ -2,6 +2,8 @@ import type {
   DispatchCall,
   GatherCall,
   Gathered,
+  PrepareCall,
+  Prepared,
   Proposal,
   ProposeCall,
   SendResult,
@@ -11,11 +13,14 @@ import type { Fault } from "../contract/faults.ts";
 /** The loop's whole view of the world. No port throws: trouble comes back as a `Fault`. */
 export interface Ports {
   clock: Clock;
+  prepare(call: PrepareCall, label: string): Promise<Prepared | Fault>;
   propose(call: ProposeCall, label: string): Promise<Proposal>;
   gather(call: GatherCall, label: string): Promise<Gathered>;
   dispatch(call: DispatchCall, label: string): Promise<SendResult | Fault>;
   /** The most that the run may have been charged, under a limit that it shares with others. */
   sharedTokens?(): number;
+  /** The most that may travel in one call or result, in a history that it shares with others. */
+  inlineBytes?(): number;
 }
 
 export interface Clock {

@@ -5,6 +5,8 @@ import { tokensCharged } from "../contract/tokens.ts";
 import { defined } from "../support/json.ts";
 import { type Reservation, reserveTokens } from "./budget.ts";
 import { recoverFrom } from "./faults.ts";
+import { followUpFor } from "./follow-up.ts";
+import { needsPreparing, prepare } from "./prepare.ts";
 import type { Run } from "./run.ts";
 import { markFault, markStep } from "./steps.ts";
 import { Stop } from "./stop.ts";
@@ -13,20 +15,34 @@ import { Stop } from "./stop.ts";
 export async function propose(run: Run): Promise<Turn> {
   run.turns += 1;
   const draft = run.turns === 1 ? draftOf(run) : undefined;
+  if (!draft && needsPreparing(run)) await prepare(run);
+  const { task } = run.pinned;
+  const asked = {
+    ...run.transcript,
+    mayGather: run.evidenceActions < run.limits.maxEvidenceActions,
+  };
   for (;;) {
     run.checkClock();
     const reservation = draft ? undefined : reserve(run);
     const call: ProposeCall = {
       ...run.callFields(`turn-${run.turns}`),
-      ...run.transcript,
-      input: run.request.input,
+      ...run.inputFields(),
+      ...asked,
+      messages: run.prepared?.messages,
+      digests: task?.digests,
+      followUp: task && followUpFor(task, asked),
       attempt: run.attempts,
-      mayGather: run.evidenceActions < run.limits.maxEvidenceActions,
       maxOutputTokens: reservation?.maxOutputTokens,
       draft,
     };
     const proposal = await run.perform(
-      draft ? { kind: "draft" } : { kind: "model", unmeteredTokens: reservation?.tokens ?? 0 },
+      draft
+        ? { kind: "draft" }
+        : {
+            kind: "model",
+            ...defined({ model: task?.model }),
+            unmeteredTokens: reservation?.tokens ?? 0,
+          },
       () => run.ports.propose(call, `attempt ${run.attempts}`),
       settle,
     );
@@ -51,7 +67,7 @@ function reserve(run: Run): Reservation | undefined {
   if (maxTokens === undefined) return undefined;
   const left =
     Math.min(maxTokens, run.ports.sharedTokens?.() ?? maxTokens) - tokensCharged(run.steps);
-  const reservation = reserveTokens(run.pinned, left, run.transcript);
+  const reservation = reserveTokens({ ...run.pinned, ...run.prepared }, left, run.transcript);
   if (!reservation) throw outOfTokens(run);
   return reservation;
 }
@@ -75,8 +91,11 @@ function outOfTokens(run: Run): Stop {
 }
 
 function settle(proposal: Proposal, step: Step): void {
-  const { inputTokens, outputTokens, finishReason, recovered, repair } = proposal;
-  Object.assign(step, defined({ inputTokens, outputTokens, finishReason, recovered, repair }));
+  const { model, inputTokens, outputTokens, finishReason, recovered, repair } = proposal;
+  Object.assign(
+    step,
+    defined({ model, inputTokens, outputTokens, finishReason, recovered, repair }),
+  );
 
   const metered = inputTokens !== undefined && outputTokens !== undefined;
   if (metered || (proposal.kind === "fault" && FAULTS[proposal.code].cost !== "unknown")) {

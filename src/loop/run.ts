@@ -1,6 +1,7 @@
-import type { Call, Pinned, Transcript } from "../contract/calls.ts";
+import type { Call, Prepared, Transcript, Valid } from "../contract/calls.ts";
 import type { Limits } from "../contract/limits.ts";
 import type { Grounding, Issue, LedgerEntry, Progress, Step } from "../contract/outcome.ts";
+import type { Pinned } from "../contract/pinned.ts";
 import type { RunRequest } from "../contract/request.ts";
 import { duration } from "../support/text.ts";
 import { idempotencyKey } from "./keys.ts";
@@ -44,6 +45,9 @@ export class Run {
   attempts = 0;
   turns = 0;
   evidenceActions = 0;
+  prepared?: Prepared;
+  /** The answer that passed every check. */
+  answer?: Valid;
   grounding?: Grounding;
   /** Set if a shared token limit, and not its own, is what stopped it. */
   starved?: true;
@@ -79,7 +83,14 @@ export class Run {
   callFields(name: string): Call {
     const { operation } = this.setup;
     const key = idempotencyKey(operation, name);
-    return { task: this.request.task, operation, key, expiresAt: this.deadlineAt };
+    const inlineBytes = this.ports.inlineBytes?.();
+    return { task: this.request.task, operation, key, expiresAt: this.deadlineAt, inlineBytes };
+  }
+
+  /** The input as a call carries it: itself, or where it is stored. */
+  inputFields(): { input: unknown } & Pick<Call, "stored"> {
+    const stored = this.prepared?.stored;
+    return { input: stored ? undefined : this.request.input, stored };
   }
 
   /**
@@ -151,6 +162,7 @@ export class Run {
       elapsedMs: this.ports.clock.now() - this.startedAt,
       limits: this.limits,
       ...(this.grounding && { grounding: this.grounding }),
+      ...(this.prepared?.promptDigest && { promptDigest: this.prepared.promptDigest }),
       steps: this.steps.map((step) => ({ ...step })),
     };
   }

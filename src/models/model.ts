@@ -1,32 +1,8 @@
-import type { JsonSchema } from "../validation/json-schema.ts";
+import type { ModelReply, RequestBody } from "../contract/messages.ts";
 
-export interface Message {
-  role: "system" | "user" | "assistant";
-  content: string;
-}
+export type { Message, ModelReply, Sampling, ToolCall } from "../contract/messages.ts";
 
-export interface Tool {
-  name: string;
-  description: string;
-  parameters: JsonSchema;
-}
-
-export interface Sampling {
-  temperature?: number;
-  topP?: number;
-  topK?: number;
-  seed?: number;
-  presencePenalty?: number;
-  frequencyPenalty?: number;
-  stopSequences?: string[];
-}
-
-export interface ModelRequest extends Sampling {
-  messages: Message[];
-  /** The schema to hold the reply to, where that is wanted. The messages state it too. */
-  schema?: JsonSchema;
-  tools: Tool[];
-  maxOutputTokens?: number;
+export interface ModelRequest extends RequestBody {
   /** The same for every repeat of this completion. */
   key: string;
   /** From 1. */
@@ -35,23 +11,6 @@ export interface ModelRequest extends Sampling {
   input: unknown;
   /** Aborts at the deadline and on cancellation. */
   signal: AbortSignal;
-}
-
-export interface ToolCall {
-  name: string;
-  /** JSON text as the model wrote it, or a value. */
-  arguments: unknown;
-}
-
-export interface ModelReply {
-  text?: string | null;
-  /** Never read as the answer. */
-  reasoning?: string;
-  toolCalls?: ToolCall[];
-  /** `length` marks a cut-off reply, and `refusal` or `content-filter` a refused one. */
-  finishReason?: string;
-  /** Leave out what is not known: unknown is not zero. */
-  usage?: { inputTokens?: number; outputTokens?: number };
 }
 
 /**

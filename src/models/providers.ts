@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { UsageError } from "../support/errors.ts";
 import { envNameSchema, urlSchema } from "../support/fields.ts";
+import { fetchFor } from "../support/long-fetch.ts";
 import type { AiSdkModel } from "./ai-sdk.ts";
 
 export const modelSpecSchema = z
@@ -34,8 +35,8 @@ export function apiKeyOf({ provider, apiKeyEnv }: ModelSpec): string | undefined
 }
 
 /** Loads only the provider that is asked for. */
-export async function providerModel(spec: ModelSpec): Promise<AiSdkModel> {
-  const settings = { baseURL: spec.baseUrl, apiKey: apiKeyOf(spec) };
+export async function providerModel(spec: ModelSpec, deadlineMs: number): Promise<AiSdkModel> {
+  const settings = { baseURL: spec.baseUrl, apiKey: apiKeyOf(spec), fetch: fetchFor(deadlineMs) };
   switch (spec.provider) {
     case "openai": {
       const { createOpenAI } = await import("@ai-sdk/openai");

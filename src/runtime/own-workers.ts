@@ -1,10 +1,7 @@
 import { hash } from "node:crypto";
-import type { PinnedAhead } from "../contract/calls.ts";
-import type { ParsedRequest } from "../contract/request.ts";
 import { UsageError } from "../support/errors.ts";
 import { fingerprintOf } from "../task/fingerprint.ts";
 import type { AnyTask } from "../task/task.ts";
-import { pinAhead } from "../turn/pin.ts";
 import { fingerprintIn, privateQueue } from "./queues.ts";
 import { exportsMetrics } from "./sdk-runtime.ts";
 import { type Serving, serveTasks } from "./serving.ts";
@@ -19,11 +16,9 @@ export class OwnWorkers {
   private readonly fingerprint: string;
   private readonly serving = new Map<string, Promise<Serving>>();
   private readonly session: Session;
-  private readonly brief?: boolean;
-  private readonly tasks: readonly AnyTask[];
+  readonly tasks: readonly AnyTask[];
 
-  constructor(session: Session, tasks: readonly AnyTask[], brief?: boolean) {
-    this.brief = brief;
+  constructor(session: Session, tasks: readonly AnyTask[]) {
     this.session = session;
     this.tasks = tasks;
     this.fingerprint = hash("sha256", tasks.map(fingerprintOf).toSorted().join()).slice(0, 16);
@@ -32,17 +27,10 @@ export class OwnWorkers {
 
   serve(taskQueue = this.taskQueue): Promise<Serving> {
     if (!this.serving.has(taskQueue)) {
-      const options = { taskQueue, brief: this.brief, silent: !exportsMetrics(), alone: true };
+      const options = { taskQueue, skipsMetrics: !exportsMetrics(), hasPrivateQueue: true };
       this.serving.set(taskQueue, serveTasks(this.session, this.tasks, options));
     }
     return this.serving.get(taskQueue)!;
-  }
-
-  /** What a run would have to ask this worker, where that is known at once. */
-  async pinAhead(request: ParsedRequest): Promise<PinnedAhead | undefined> {
-    const task = this.tasks.find(({ name }) => name === request.task);
-    const pinned = task && pinAhead(task, request);
-    return pinned && { ...pinned, ...(await (await this.serve()).traits()) };
   }
 
   /** Throws if an id's run was started by a client whose tasks were defined differently. */
@@ -59,9 +47,14 @@ export class OwnWorkers {
     if (fingerprintIn(taskQueue) === this.fingerprint) await this.serve(taskQueue);
   }
 
-  async stop(): Promise<void> {
+  serves(taskQueue: string): boolean {
+    return this.serving.has(taskQueue);
+  }
+
+  /** `drain` also records what the calls in flight decide, which takes a moment longer. */
+  async stop(how: "stop" | "drain"): Promise<void> {
     await Promise.allSettled(
-      [...this.serving.values()].map(async (serving) => (await serving).stop()),
+      [...this.serving.values()].map(async (serving) => (await serving)[how]()),
     );
   }
 }

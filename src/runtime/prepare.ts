@@ -4,7 +4,6 @@ import type { Client } from "@temporalio/client";
 import { SEARCH_ATTRIBUTES } from "../contract/names.ts";
 import { isNotFound } from "../temporal/errors.ts";
 import { startOf } from "../temporal/payloads.ts";
-import { msToTs } from "../temporal/sdk.ts";
 import { addAttributes, requireAttributes } from "../temporal/search-attributes.ts";
 import { NAMESPACE_REFRESH_MS } from "./embedded/process.ts";
 
@@ -32,7 +31,7 @@ async function configureNamespace(client: Client): Promise<void> {
   const forgetful = Number(config?.workflowExecutionRetentionTtl?.seconds) === DAY_SECONDS;
   if (unsearchable) await addAttributes(client);
   if (forgetful) {
-    const aYear = { workflowExecutionRetentionTtl: msToTs(365 * DAY_SECONDS * 1000) };
+    const aYear = { workflowExecutionRetentionTtl: { seconds: (365 * DAY_SECONDS) as never } };
     await client.workflowService.updateNamespace({ namespace, config: aYear });
   }
   // The server's parts work from cached copies of these settings.

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client, WorkflowHandle } from "@temporalio/client";
+import type { WorkflowHandle } from "@temporalio/client";
 import { PROGRESS_QUERY } from "../contract/names.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import type { LiveProgress } from "../loop/run.ts";
 import { NoWorkerError } from "../support/errors.ts";
 import { shellWord } from "../support/text.ts";
-import { isEndedByForce, isOutage } from "../temporal/errors.ts";
+import { isEndedByForce, throughOutages } from "../temporal/errors.ts";
 import { recordedOutcome } from "../temporal/join.ts";
+import type { Destination } from "./destination.ts";
 import { unserved } from "./queues.ts";
 
 export interface RunHandle<Value = unknown> {
@@ -30,18 +31,16 @@ const UNKNOWN_DEADLINE_MS = 10_000;
 
 /** `deadlineMs` is the most that the run can take, where the caller knows it. */
 export function runHandle<Value>(
-  client: Client,
+  { client, own, closed }: Pick<Destination, "client"> & Partial<Destination>,
   id: string,
   deadlineMs = UNKNOWN_DEADLINE_MS,
 ): RunHandle<Value> {
   const workflow = client.workflow.getHandle(id);
   const expectedEnd = Date.now() + deadlineMs;
+  const within = <T>(patienceMs: number, request: () => Promise<T>) =>
+    client.withDeadline(Date.now() + patienceMs, request).catch(() => undefined);
   const ask = (patienceMs: number) =>
-    client
-      .withDeadline(Date.now() + patienceMs, () =>
-        workflow.query<LiveProgress | undefined>(PROGRESS_QUERY),
-      )
-      .catch(() => undefined);
+    within(patienceMs, () => workflow.query<LiveProgress | undefined>(PROGRESS_QUERY));
 
   /** A worker that answers will end the run, so this only rejects, and only once none does. */
   const watchForWorker = async (signal: AbortSignal): Promise<never> => {
@@ -53,7 +52,14 @@ export function runHandle<Value>(
         askedAt < endsAt ? Math.min(endsAt - askedAt + 100, QUERY_MS) : QUERY_MS,
       );
       if (live) endsAt = Date.now() + live.timeLeftMs;
-      else if (askedAt >= endsAt) throw await noWorker(client, workflow);
+      else if (askedAt >= endsAt) {
+        const describe = () => within(QUERY_MS, () => workflow.describe());
+        // The first try may have run out while a task's code held this process up.
+        const described = (await describe()) ?? (await describe());
+        if (!described) throw serverGone(id);
+        const waiting = described.status.name === "RUNNING" && !own?.serves(described.taskQueue);
+        if (waiting) throw noWorker(id, described.taskQueue);
+      }
       await sleep(Math.max(endsAt - Date.now(), 0) + GRACE_MS, undefined, { signal });
     }
   };
@@ -66,29 +72,21 @@ export function runHandle<Value>(
     },
     async result() {
       const over = new AbortController();
+      const { signal } = over;
+      closed?.addEventListener("abort", () => over.abort(), { signal });
       try {
-        const outcome = client.withAbortSignal(over.signal, () =>
-          throughRestarts(workflow, over.signal),
+        // A server that restarts drops the long poll, but not the run.
+        const outcome = client.withAbortSignal(signal, () =>
+          throughOutages(() => (signal.throwIfAborted(), recordedOutcome(workflow)), Infinity),
         );
-        return (await Promise.race([outcome, watchForWorker(over.signal)])) as Outcome<Value>;
+        return (await Promise.race([outcome, watchForWorker(signal)])) as Outcome<Value>;
+      } catch (error) {
+        throw isEndedByForce(error) ? withoutOutcome(workflow, error) : error;
       } finally {
         over.abort("over");
       }
     },
   };
-}
-
-/** A server that restarts drops the long poll, but not the run. */
-async function throughRestarts(workflow: WorkflowHandle, signal: AbortSignal): Promise<Outcome> {
-  for (;;) {
-    try {
-      return await recordedOutcome(workflow);
-    } catch (error) {
-      if (isEndedByForce(error)) throw withoutOutcome(workflow, error);
-      if (!isOutage(error)) throw error;
-      await sleep(200, undefined, { signal });
-    }
-  }
 }
 
 function withoutOutcome({ workflowId }: WorkflowHandle, cause: unknown): Error {
@@ -99,16 +97,12 @@ function withoutOutcome({ workflowId }: WorkflowHandle, cause: unknown): Error {
   );
 }
 
-async function noWorker(client: Client, workflow: WorkflowHandle): Promise<Error> {
-  const { workflowId } = workflow;
-  const described = await client
-    .withDeadline(Date.now() + QUERY_MS, () => workflow.describe())
-    .catch(() => undefined);
-  if (!described)
-    return new Error(
-      `The Temporal server stopped answering. Ask for "${workflowId}" again when it is back.`,
-    );
+function serverGone(id: string): Error {
+  return new Error(`The Temporal server stopped answering. Ask for "${id}" again when it is back.`);
+}
+
+function noWorker(id: string, taskQueue: string): Error {
   return new NoWorkerError(
-    `${unserved(workflowId, described.taskQueue)} The run makes no call after its deadline, and its id will then give its outcome.`,
+    `${unserved(id, taskQueue)} The run makes no call after its deadline, and its id will then give its outcome.`,
   );
 }

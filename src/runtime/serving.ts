@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { WorkerOptions } from "@temporalio/worker";
 import { activitiesFor } from "../activities/index.ts";
-import type { WorkerTraits } from "../contract/calls.ts";
+import type { WorkerTraits } from "../contract/pinned.ts";
 import type { AnyTask } from "../task/task.ts";
 import { Worker } from "../temporal/sdk.ts";
 import { workflowBundle } from "./bundle.ts";
 import type { Session } from "./session.ts";
+import { standInHeartbeats } from "./stand-in-heartbeats.ts";
 
 /** With the sticky timeout, this puts a killed worker's calls on another within five seconds. */
 const HEARTBEAT_TIMEOUT_MS = 3000;
@@ -25,24 +26,21 @@ const TUNING = {
 export interface Serving {
   /** Settles when the worker has stopped, and rejects if it broke. */
   done: Promise<void>;
-  traits(): Promise<WorkerTraits>;
   /** Takes no new calls, and finishes those in flight. */
   stop(): Promise<void>;
   /** The same, and also records what those calls decide. */
   drain(): Promise<void>;
 }
 
-interface ServeOptions extends Pick<WorkerTraits, "silent" | "alone"> {
+interface ServeOptions extends Pick<WorkerTraits, "skipsMetrics" | "hasPrivateQueue"> {
   taskQueue: string;
-  /** Runs workflows on this thread, which is all that the SDK's debug mode changes here. */
-  brief?: boolean;
 }
 
 /** Starts a worker for tasks. Whatever could be slow happens before it takes its first run. */
 export async function serveTasks(
   session: Session,
   tasks: readonly AnyTask[],
-  { taskQueue, brief, ...known }: ServeOptions,
+  { taskQueue, ...known }: ServeOptions,
 ): Promise<Serving> {
   const { connection, namespace, dataConverter, searchable } = session;
   const traits = async () => ({
@@ -60,7 +58,10 @@ export async function serveTasks(
     taskQueue,
     workflowBundle: bundle,
   };
-  const creating = Worker.create({ ...options, activities, debugMode: brief });
+  const { identity } = session.client.options;
+  const standIn = standInHeartbeats({ connection: session.connectionOptions, namespace, identity });
+  const interceptors = { activity: [standIn.interceptor] };
+  const creating = Worker.create({ ...options, activities, identity, interceptors });
   const warming = Promise.all([searchable(), ...tasks.map((task) => task.loadModel())]);
   warming.catch(() => {});
   const worker = await creating;
@@ -68,7 +69,7 @@ export async function serveTasks(
     () => worker.run(),
     async (error: unknown) => worker.runUntil(Promise.reject(error)),
   );
-  done.catch(() => {});
+  done.catch(() => {}).finally(() => standIn.stop());
   await warming.catch(() => done);
 
   const stop = async () => {
@@ -84,17 +85,17 @@ export async function serveTasks(
     // The SDK allows one worker per queue on a connection.
     const second = await session.connectAgain();
     try {
-      const scribe = await Worker.create({
+      const recorder = await Worker.create({
         ...options,
         connection: second,
         activities,
         enableNonLocalActivities: false,
       });
-      await scribe.runUntil(stopping.then(() => sleep(LAST_TASKS_MS)));
+      await recorder.runUntil(stopping.then(() => sleep(LAST_TASKS_MS)));
     } finally {
       await second.close();
     }
   };
 
-  return { done, traits, stop, drain };
+  return { done, stop, drain };
 }

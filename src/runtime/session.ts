@@ -19,6 +19,7 @@ export interface SessionOptions extends ServerOptions {
 export interface Session {
   client: Client;
   connection: NativeConnection;
+  connectionOptions: Located["connection"];
   namespace: string;
   address: string;
   /** How a message names the server. */
@@ -60,9 +61,12 @@ export async function openSession(options: SessionOptions = {}): Promise<Session
     return {
       client,
       connection,
+      connectionOptions: located.connection,
       namespace,
       address,
-      name: embedded ? `the embedded server in ${embedded.home}` : address,
+      name: embedded
+        ? `the embedded server in ${embedded.home}`
+        : `${address}${namespace === "default" ? "" : ` (namespace ${namespace})`}`,
       dataConverter,
       uiUrl: embedded?.uiUrl,
       settled,

@@ -1,33 +1,26 @@
 import type { Client } from "@temporalio/client";
 import { LOOP_WORKFLOW, TASK_ATTRIBUTE } from "../contract/names.ts";
 import type { ParsedRequest } from "../contract/request.ts";
+import { UsageError } from "../support/errors.ts";
+import { comparePrompt } from "../task/prompt-digest.ts";
+import { type AnyTask, isTemplated } from "../task/task.ts";
 import { isAlreadyStarted } from "../temporal/errors.ts";
 import { checkSameRequest } from "../temporal/join.ts";
-import type { OwnWorkers } from "./own-workers.ts";
-
-/** Where a client's work goes. */
-export interface Venue {
-  client: Client;
-  taskQueue: string;
-  /** Present if the client serves that queue itself. */
-  own?: OwnWorkers;
-  /** Whether the namespace is known to have the search attributes. */
-  searchable: boolean;
-}
+import { fetchRecorded, exchangesOf } from "../temporal/records.ts";
+import type { Destination } from "./destination.ts";
 
 /** Short, so that a task lost with its worker soon goes to another. */
 const WORKFLOW_TASK_TIMEOUT = "3s";
 
 /** Starts a run, or makes sure that the one with this id is the same and is being served. */
 export async function startOrJoin(
-  { client, taskQueue, own, searchable }: Venue,
+  { client, taskQueue, own, searchable }: Destination,
   workflowId: string,
   request: ParsedRequest,
 ): Promise<"started" | "joined"> {
-  const ahead = await own?.pinAhead(request);
   try {
     await client.workflow.start(LOOP_WORKFLOW, {
-      args: ahead ? [request, ahead] : [request],
+      args: [request],
       workflowId,
       taskQueue,
       workflowIdReusePolicy: "REJECT_DUPLICATE",
@@ -41,8 +34,25 @@ export async function startOrJoin(
     if (!isAlreadyStarted(error)) throw error;
     const theirQueue = await checkSameRequest(client, workflowId, request);
     own?.checkSameTasks(theirQueue, workflowId);
+    const task = own?.tasks.find(({ name }) => name === request.task);
+    if (task && !isTemplated(task)) await checkSamePrompt(client, workflowId, task, request.input);
     const { status } = await client.workflow.getHandle(workflowId).describe();
     if (status.name === "RUNNING") await own?.adopt(theirQueue);
     return "joined";
+  }
+}
+
+async function checkSamePrompt(
+  client: Client,
+  id: string,
+  task: AnyTask,
+  input: unknown,
+): Promise<void> {
+  for (const { result } of await exchangesOf(await fetchRecorded(client, id), id)) {
+    if (result?.kind !== "prepared" || !result.promptDigest) continue;
+    if ((await comparePrompt(task, input, result.promptDigest)) !== "changed") return;
+    throw new UsageError(
+      `the id "${id}" already belongs to a run with a different prompt, as something that the prompt reads has changed; use a new id`,
+    );
   }
 }

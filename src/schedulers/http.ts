@@ -1,6 +1,7 @@
 import type { SendResult } from "../contract/calls.ts";
 import { messageOf } from "../support/errors.ts";
 import { idempotencyHeader, neverConnected, retryAfterMs } from "../support/http.ts";
+import { fetchFor } from "../support/long-fetch.ts";
 import { clip } from "../support/text.ts";
 import type { SpecOf } from "./definition.ts";
 import { type JobStatus, rejected, type Scheduler, unknown } from "./scheduler.ts";
@@ -28,11 +29,11 @@ export function httpScheduler({
 
   return {
     deduplicates,
-    async send(job, { key, signal }) {
+    async send(job, { key, signal, expiresAt }) {
       if (tokenEnv && !process.env[tokenEnv])
         return rejected(`The variable ${tokenEnv} is not set on the worker.`);
       try {
-        const response = await fetch(url, {
+        const response = await fetchFor(expiresAt - Date.now())(url, {
           method: "POST",
           headers: { "Content-Type": "application/json", ...idempotencyHeader(key), ...auth() },
           body: JSON.stringify(job),

@@ -8,6 +8,11 @@ export class NoWorkerError extends Error {
   override readonly name = "NoWorkerError";
 }
 
+/** The client was closed before a run or batch had ended. The work stays on the server. */
+export class ClientClosedError extends Error {
+  override readonly name = "ClientClosedError";
+}
+
 /** An error and the causes behind it, outermost first. */
 export function causesOf(error: unknown): unknown[] {
   const chain = [error];

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { someLimitsSchema } from "../contract/limits.ts";
+import { REPAIR_STRATEGIES } from "../contract/pinned.ts";
 import { modelSpecSchema } from "../models/providers.ts";
 import { schedulerSpecSchema } from "../schedulers/definition.ts";
 import { functionSchema, pointerSchema } from "../support/fields.ts";
-import { REPAIR_STRATEGIES } from "./definition.ts";
 
 const text = z.string().min(1);
 const toolName = z.string().regex(/^[\w-]{1,64}$/, "use up to 64 letters, digits, _ and -");
@@ -38,6 +38,7 @@ export const planSchema = z.strictObject({
 export const taskFileSchema = z.strictObject({
   $schema: z.string().optional(),
   name: z.string().min(1).max(100),
+  version: z.union([text, z.number()], "expected a number or text").optional(),
   model: modelSpecSchema,
   prompt: text.optional(),
   system: text.optional(),

@@ -1,5 +1,6 @@
 import type { SomeLimits } from "../contract/limits.ts";
 import type { Grounding, Issue } from "../contract/outcome.ts";
+import type { RepairStrategy } from "../contract/pinned.ts";
 import type { AiSdkModel, ProviderOptions } from "../models/ai-sdk.ts";
 import type { Message, ModelFunction, Sampling } from "../models/model.ts";
 import type { ModelSpec } from "../models/providers.ts";
@@ -46,11 +47,10 @@ export interface EvidenceAction<Input = unknown> {
   run(args: Record<string, unknown>, context: TaskContext<Input>): MaybeAsync<ActionResult>;
 }
 
-export const REPAIR_STRATEGIES = ["auto", "regenerate", "patch", "resample", "bare"] as const;
-type RepairStrategy = (typeof REPAIR_STRATEGIES)[number];
-
 export interface TaskDefinition<Input = unknown, Value = unknown> extends Sampling {
   name: string;
+  /** Change it when something that the task's functions use has changed, so that no old result is reused. */
+  version?: string | number;
   model: ModelSpec | AiSdkModel | ModelFunction;
   /** A template with `{{input}}` or `{{input.field}}`, or a function of the input. */
   prompt?: string | ((input: Input) => MaybeAsync<string>);

@@ -74,7 +74,7 @@ export function buildTask<Input, Value>(
     policy: field("policy", () => toPolicy(policy)),
     scheduler: scheduler && field("scheduler", () => toScheduler(scheduler)),
     offersJobTool: typeof scheduler === "object" && scheduler.offerTool === true,
-    loadModel: async () => (loaded ??= await toModel(definition)),
+    loadModel: async () => (loaded ??= await toModel(definition, limits)),
   };
 }
 
@@ -82,12 +82,27 @@ export function isModelSpec(model: TaskDefinition["model"]): model is ModelSpec 
   return typeof model !== "function" && !("doGenerate" in model);
 }
 
+export function modelName(model: TaskDefinition["model"]): string {
+  return "modelId" in model ? model.modelId : model.name || "function";
+}
+
+/** Whether the prompt runs none of the user's code, and so is quick and always the same. */
+export function isTemplated({ definition: { system, messages, prompt } }: AnyTask): boolean {
+  return [system, messages, prompt].every((part) => typeof part !== "function");
+}
+
 /** Throws if the model's key is not in the environment. */
 export function checkKey({ definition: { model } }: AnyTask): void {
   if (isModelSpec(model)) apiKeyOf(model);
 }
 
-async function toModel({ model, providerOptions }: TaskDefinition): Promise<ModelFunction> {
+async function toModel(
+  { model, providerOptions }: TaskDefinition,
+  { deadline }: Limits,
+): Promise<ModelFunction> {
   if (typeof model === "function") return model;
-  return fromAiSdk(isModelSpec(model) ? await providerModel(model) : model, providerOptions);
+  return fromAiSdk(
+    isModelSpec(model) ? await providerModel(model, deadline) : model,
+    providerOptions,
+  );
 }

@@ -1,4 +1,5 @@
 // Telling the SDK's errors apart. Names are compared, as the SDK may be loaded later or twice.
+import { setTimeout as sleep } from "node:timers/promises";
 import { causesOf } from "../support/errors.ts";
 
 const GRPC = {
@@ -7,7 +8,6 @@ const GRPC = {
   deadline: 4,
   notFound: 5,
   exhausted: 8,
-  precondition: 9,
   internal: 13,
   unavailable: 14,
 };
@@ -28,11 +28,27 @@ const hasCode = (error: unknown, codes: number[]) =>
 /** The server is restarting, overloaded or slow. */
 export const isOutage = (error: unknown) => hasCode(error, OUTAGE);
 
-/** What a query gets when no worker has polled lately. */
-export const isUnserved = (error: unknown) => hasCode(error, [GRPC.precondition]);
+/** Repeats a request that is safe to repeat, until the server answers it or it is `giveUpAt`. */
+export async function throughOutages<T>(
+  request: () => Promise<T>,
+  giveUpAt = Date.now() + 60_000,
+): Promise<T> {
+  for (;;) {
+    try {
+      return await request();
+    } catch (error) {
+      if (!isOutage(error) || Date.now() > giveUpAt) throw error;
+      await sleep(200);
+    }
+  }
+}
 
 export const isNotFound = (error: unknown) =>
   (error as Error).name === "WorkflowNotFoundError" || hasCode(error, [GRPC.notFound]);
+
+export function ignoreNotFound(error: unknown): undefined {
+  if (!isNotFound(error)) throw error;
+}
 
 export const isAlreadyStarted = (error: unknown) =>
   (error as Error).name === "WorkflowExecutionAlreadyStartedError";

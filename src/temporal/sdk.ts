@@ -7,10 +7,6 @@ const require = createRequire(import.meta.url);
 export const { ApplicationFailure, Context } =
   require("@temporalio/activity") as typeof import("@temporalio/activity");
 export const { Client } = require("@temporalio/client") as typeof import("@temporalio/client");
-export const { msToTs } =
-  require("@temporalio/common/time") as typeof import("@temporalio/common/time");
-export const { decodeArrayFromPayloads, decodeOptionalFailureToOptionalError, loadDataConverter } =
-  require("@temporalio/common/internal/internal-non-workflow") as typeof import("@temporalio/common/internal/internal-non-workflow");
 export const {
   bundleWorkflowCode,
   DefaultLogger,

@@ -1,9 +1,10 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
+import { EXPIRED } from "../contract/faults.ts";
 import { durationSchema } from "../contract/limits.ts";
 import type { Clock } from "../loop/ports.ts";
 import { parseOrExplain } from "../support/parse.ts";
-import { EXPIRED, type Host } from "../turn/serve.ts";
+import type { Host } from "../turn/serve.ts";
 
 const current = new AsyncLocalStorage<FakeClock>();
 

@@ -12,6 +12,7 @@ import { type AnyTask, defineTask } from "../task/task.ts";
 import { dispatch } from "../turn/dispatch.ts";
 import { gather } from "../turn/gather.ts";
 import { pinTask } from "../turn/pin.ts";
+import { prepare } from "../turn/prepare.ts";
 import { propose } from "../turn/propose.ts";
 import { type Registry, toRegistry } from "../turn/registry.ts";
 import { serve } from "../turn/serve.ts";
@@ -55,17 +56,20 @@ function startOffline(tasks: Registry, operation: string, request: RunRequest): 
   const clock = new FakeClock();
   const ports: Ports = {
     clock,
+    prepare: (call) => serve(tasks, prepare, overTheWire(call), clock).then(overTheWire),
     propose: (call) => serve(tasks, propose, overTheWire(call), clock).then(overTheWire),
     gather: (call) => serve(tasks, gather, call, clock),
     dispatch: (call) => serve(tasks, dispatch, overTheWire(call), clock),
   };
   let run: Run | undefined;
-  const outcome = pinTask(tasks, request).then((pinned): Outcome | Promise<Outcome> => {
-    if (pinned.kind === "fault")
-      return outcomeUnbegun(operation, request, new Stop("task_error", pinned.message));
-    const begun = (run = new Run({ operation, request, pinned, ports, startedAt: 0 }));
-    return clock.run(begun.deadlineAt, () => runLoop(begun));
-  });
+  const outcome = Promise.resolve(pinTask(tasks, request)).then(
+    (pinned): Outcome | Promise<Outcome> => {
+      if (pinned.kind === "fault")
+        return outcomeUnbegun(operation, request, new Stop("task_error", pinned.message));
+      const begun = (run = new Run({ operation, request, pinned, ports, startedAt: 0 }));
+      return clock.run(begun.deadlineAt, () => runLoop(begun));
+    },
+  );
   return {
     id: operation,
     result: () => outcome.then(overTheWire),

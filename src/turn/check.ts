@@ -1,3 +1,4 @@
+import type { ModelReply } from "../contract/messages.ts";
 import type { Issue } from "../contract/outcome.ts";
 import type { Task } from "../task/task.ts";
 import { normalFinishReason } from "./envelope.ts";
@@ -8,15 +9,30 @@ export type Checked<Value = unknown> =
   /** `forbidden`: the error is a policy's, and would stop a run instead of earning a repair. */
   | { ok: false; error: Issue; errors: Issue[]; forbidden: boolean };
 
+export interface CheckOptions<Input> extends Pick<
+  ModelReply,
+  "finishReason" | "toolCalls" | "reasoning"
+> {
+  input?: Input;
+  /** For a reply that was asked to be a patch: the JSON of the value that it applies to. */
+  patches?: string;
+}
+
 /** Reads and validates a reply exactly as a run would, with no model and no server. */
 export async function checkReply<Input, Value>(
   task: Task<Input, Value>,
   text: string | null,
-  { input, finishReason }: { input?: Input; finishReason?: string } = {},
+  { input, patches, finishReason, ...rest }: CheckOptions<Input> = {},
 ): Promise<Checked<Value>> {
-  const reply = { text, finishReason: normalFinishReason(finishReason) };
-  const subject = { task, input, schema: task.schemaFor(input), signal: NEVER, repair: undefined };
-  const { turn, recovered = [] } = await readTurn(reply, subject);
+  const reply = { ...rest, text, finishReason: normalFinishReason(finishReason) };
+  const { turn, recovered = [] } = await readTurn(reply, {
+    task,
+    input,
+    schema: task.schemaFor(input),
+    signal: NEVER,
+    repair: patches === undefined ? undefined : "patch",
+    rejection: patches === undefined ? undefined : { reply: patches, errors: [], patchable: true },
+  });
   const { verdict } = turn as Extract<typeof turn, { kind: "answer" | "job" }>;
   if (verdict.kind === "valid") return { ok: true, value: verdict.value as Value, recovered };
   const errors = verdict.kind === "invalid" ? verdict.errors : [verdict.error];

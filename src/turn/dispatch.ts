@@ -1,6 +1,5 @@
 import type { DispatchCall, SendResult } from "../contract/calls.ts";
 import { EXCERPT_CHARS } from "../contract/sizes.ts";
-import { allowingLongCalls } from "../models/long-calls.ts";
 import { rejected, unknown } from "../schedulers/scheduler.ts";
 import { messageOf } from "../support/errors.ts";
 import { clip } from "../support/text.ts";
@@ -17,9 +16,9 @@ export async function dispatch(
   const { scheduler } = task;
   if (!scheduler) return rejected(`The task "${task.name}" has no scheduler.`);
   const context = { key, expiresAt, ticket, signal: host.signal };
-  const result = await allowingLongCalls(expiresAt - host.now(), () =>
-    scheduler.send(job, context),
-  ).catch((error: unknown) => unknown(messageOf(error)));
+  const result = await scheduler
+    .send(job, context)
+    .catch((error: unknown) => unknown(messageOf(error)));
   return result.kind === "confirmed"
     ? { kind: "confirmed", receipt: storable(result.receipt, task) }
     : result;

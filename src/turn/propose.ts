@@ -1,8 +1,8 @@
-import type { Proposal, ProposeCall } from "../contract/calls.ts";
+import type { FollowUp, Proposal, ProposeCall } from "../contract/calls.ts";
 import { type Fault, fault } from "../contract/faults.ts";
 import { EXCERPT_CHARS } from "../contract/sizes.ts";
+import { followUpFor } from "../loop/follow-up.ts";
 import { classifyError } from "../models/classify.ts";
-import { allowingLongCalls } from "../models/long-calls.ts";
 import type { ModelReply, ModelRequest } from "../models/model.ts";
 import { liftTextCalls } from "../models/text-calls.ts";
 import { messageOf } from "../support/errors.ts";
@@ -10,75 +10,83 @@ import { isObject } from "../support/json.ts";
 import { clip, quote } from "../support/text.ts";
 import type { AnyTask } from "../task/task.ts";
 import { normalFinishReason } from "./envelope.ts";
-import { isWithinTask } from "./pin.ts";
+import { describeTask } from "./outline.ts";
+import { requestParts } from "./prepare.ts";
 import { readTurn } from "./read-turn.ts";
-import { planTurn, type TurnPlan, writeRequest } from "./request.ts";
+import { writeRequest } from "./request.ts";
 import { expiredBeforeStart, type Host, thrownByTask } from "./serve.ts";
 
 /** Makes at most one request to the model, and validates what comes back. */
 export async function propose(task: AnyTask, call: ProposeCall, host: Host): Promise<Proposal> {
-  if (call.claim && !isWithinTask(task, call.claim)) {
-    return fault("bad_task", "The run was started with limits beyond its task's.");
-  }
-  let plan, ask;
-  try {
-    plan = planTurn(task, call);
-    ask = call.draft
-      ? () => Promise.resolve<ModelReply>(call.draft!)
-      : await prepare(task, call, plan, host);
-  } catch (error) {
-    return fault("bad_task", `The request could not be written: ${messageOf(error)}`);
-  }
-  const reply = expiredBeforeStart(call, host) ?? (await ask());
-  if ("kind" in reply) return reply;
+  const followUp = call.followUp ?? followUpFor(describeTask(task), call);
+  const reply: ModelReply | Fault = call.draft ?? (await askModel(task, call, followUp, host));
+  const model = call.draft ? undefined : describeTask(task).model;
+  if ("kind" in reply) return { ...reply, model };
 
+  const { text, reasoning, toolCalls } = reply;
   const finishReason = normalFinishReason(reply.finishReason);
-  const facts = { ...countsOf(reply), finishReason, repair: plan.repair };
-  const subject = {
-    ...plan,
-    task,
-    input: call.input,
-    rejection: call.rejection,
-    signal: host.signal,
+  const facts = {
+    ...countsOf(reply),
+    model,
+    finishReason,
+    repair: followUp.repair,
+    reply: call.draft ? undefined : { text, reasoning: reasoning || undefined, toolCalls },
   };
   try {
-    const { turn, text, recovered } = await readTurn({ ...reply, finishReason }, subject);
-    return { ...turn, ...facts, recovered, excerpt: clip(text, EXCERPT_CHARS) };
+    const read = await readTurn(
+      { ...reply, finishReason },
+      {
+        task,
+        input: call.input,
+        schema: task.schemaFor(call.input),
+        rejection: call.rejection,
+        repair: followUp.repair,
+        action: task.definition.evidence?.find(({ name }) => name === followUp.action),
+        signal: host.signal,
+      },
+    );
+    const accepted = read.turn.kind === "answer" && read.turn.verdict.kind === "valid";
+    return {
+      ...read.turn,
+      ...facts,
+      recovered: read.recovered,
+      excerpt: accepted ? undefined : clip(read.text, EXCERPT_CHARS),
+    };
   } catch (error) {
     return { ...thrownByTask(error), ...facts };
   }
 }
 
-async function prepare(
+async function askModel(
   task: AnyTask,
   call: ProposeCall,
-  plan: TurnPlan,
+  followUp: FollowUp,
   host: Host,
-): Promise<() => Promise<ModelReply | Fault>> {
-  const model = await task.loadModel();
-  const { temperature, topP, topK, seed, presencePenalty, frequencyPenalty, stopSequences } =
-    task.definition;
+): Promise<ModelReply | Fault> {
+  const parts = await requestParts(task, call, host);
+  if ("kind" in parts) return parts;
+  const model = await task
+    .loadModel()
+    .catch((error: unknown) => fault("bad_task", messageOf(error)));
+  if (typeof model !== "function") return model;
   const request: ModelRequest = {
-    ...(await writeRequest(task, call, plan)),
-    temperature,
-    topP,
-    topK,
-    presencePenalty,
-    frequencyPenalty,
-    stopSequences,
-    // With one seed for all, asking again would only replay the failure.
-    seed: seed === undefined ? undefined : seed + call.attempt - 1,
-    maxOutputTokens: call.maxOutputTokens ?? task.definition.maxOutputTokens,
-    key: call.key,
+    ...writeRequest({ ...call, ...parts, followUp }),
+    key: keyFor(task, call),
     attempt: call.attempt,
     input: call.input,
     signal: host.signal,
   };
-  return () =>
-    allowingLongCalls(call.expiresAt - host.now(), async () => model(request)).then(
-      (reply) => asReply(reply, request),
-      classifyError,
-    );
+  try {
+    return expiredBeforeStart(call, host) ?? asReply(await model(request), request);
+  } catch (error) {
+    return classifyError(error);
+  }
+}
+
+/** One key never carries two bodies, so a worker whose model is not the run's has a key of its own. */
+function keyFor(task: AnyTask, { key, digests }: ProposeCall): string {
+  const { model } = describeTask(task).digests;
+  return !digests || digests.model === model ? key : `${key}~${model}`;
 }
 
 function asReply(given: unknown, { tools }: ModelRequest): ModelReply | Fault {

@@ -1,5 +1,6 @@
 import type { Call, Timed } from "../contract/calls.ts";
 import { type Fault, fault } from "../contract/faults.ts";
+import type { Outline } from "../contract/pinned.ts";
 import { MAX_MESSAGE_CHARS } from "../contract/sizes.ts";
 import { messageOf } from "../support/errors.ts";
 import { clip } from "../support/text.ts";
@@ -12,6 +13,8 @@ export interface Host {
   now(): number;
   /** Aborts, with a `Fault` as its reason, when the call expires or is no longer wanted. */
   signal: AbortSignal;
+  /** Finds the outline that the run began with, where a task can be edited under a run. */
+  recordedOutline?(digest: string): Promise<Outline>;
 }
 
 export type Work<C extends Call, Result> = (
@@ -19,8 +22,6 @@ export type Work<C extends Call, Result> = (
   call: C,
   host: Host,
 ) => Promise<Result | Fault>;
-
-export const EXPIRED = fault("expired", "The deadline passed during the call.");
 
 /** Does one call's work: never past its expiry, never throwing, and with no key in what it says. */
 export async function serve<C extends Call, Result extends object>(

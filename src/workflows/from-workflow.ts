@@ -7,7 +7,7 @@ import {
   WorkflowIdReusePolicy,
   workflowInfo,
 } from "@temporalio/workflow";
-import type { Activities } from "../contract/calls.ts";
+import type { Activities } from "../contract/activities.ts";
 import { failedOutcomeIn } from "../contract/failure.ts";
 import { LOOP_WORKFLOW } from "../contract/names.ts";
 import type { Outcome } from "../contract/outcome.ts";

@@ -1,22 +1,24 @@
-import { ApplicationFailure, defineQuery, setHandler, workflowInfo } from "@temporalio/workflow";
-import type { Pinned, PinnedAhead } from "../contract/calls.ts";
+import {
+  ApplicationFailure,
+  defineQuery,
+  patched,
+  setHandler,
+  workflowInfo,
+} from "@temporalio/workflow";
+import type { PinResult } from "../contract/activities.ts";
 import { FAILURE_TYPE, PROGRESS_QUERY, TASK_ATTRIBUTE } from "../contract/names.ts";
 import type { Stopped, Success } from "../contract/outcome.ts";
 import type { RunRequest } from "../contract/request.ts";
 import { reasonOf } from "../contract/status.ts";
-import type { Ports } from "../loop/ports.ts";
 import type { LiveProgress, Run } from "../loop/run.ts";
 import { describeEnd, indexRun } from "./operation/observe.ts";
 import { runOperation } from "./operation/run-operation.ts";
 import { pin } from "./operation/temporal-ports.ts";
 
-/**
- * One run as a workflow. A `failed` outcome fails the workflow, with the outcome as its detail.
- * `ahead` is for mendloop's own client, which can spare the run its look-up of the task.
- */
+/** One run as a workflow. A `failed` outcome fails the workflow, with the outcome as its detail. */
 export async function repairLoop(
   request: RunRequest,
-  ahead?: PinnedAhead,
+  format1?: PinResult & { limits?: unknown },
 ): Promise<Success | Stopped> {
   const { workflowId, startTime } = workflowInfo();
   let run: Run | undefined;
@@ -25,8 +27,9 @@ export async function repairLoop(
     run?.live(workflowInfo().unsafe.now()),
   );
 
-  const claimed = ahead?.limits && ahead;
-  const pinned = claimed ?? (await pin(request));
+  // Some histories of format 1 have their limits as a second argument. A new run ignores one.
+  const pinned =
+    format1?.limits && !patched("limits-from-the-worker") ? format1 : await pin(request);
   const { searchable } = pinned;
   const indexed = workflowInfo().typedSearchAttributes.get(TASK_ATTRIBUTE) !== undefined;
   if (searchable && !indexed && pinned.kind === "pinned") indexRun({ task: request.task });
@@ -35,7 +38,6 @@ export async function repairLoop(
     request,
     pinned,
     startedAt: startTime.getTime(),
-    adapt: claimed && claiming(request, claimed),
     watch: (begun) => (run = begun),
   });
 
@@ -46,12 +48,4 @@ export async function repairLoop(
   // Cancellation ends here too: the SDK records no details on a cancelled workflow. The message
   // leaves out the cause, as a payload codec encrypts details but not messages.
   throw ApplicationFailure.nonRetryable(`failed: ${outcome.reason}`, FAILURE_TYPE, outcome);
-}
-
-/** Every run begins with a proposal, so one on false limits ends before it has cost anything. */
-function claiming({ input: _input, draft: _draft, ...request }: RunRequest, pinned: Pinned) {
-  return (ports: Ports): Ports => ({
-    ...ports,
-    propose: (call, label) => ports.propose({ ...call, claim: { request, pinned } }, label),
-  });
 }

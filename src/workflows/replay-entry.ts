@@ -9,6 +9,7 @@ export interface ReplaySinks extends Sinks {
 const { replay } = proxySinks<ReplaySinks>();
 tracer.decided = (decision) => replay.decided(decision);
 tracer.began = (progress) => replay.began(progress);
+tracer.item = (result) => replay.item(result);
 
 export { repairBatch } from "./batch/repair-batch.ts";
 export { repairLoop } from "./repair-loop.ts";

@@ -217,10 +217,12 @@ test("a call outlasts fetch's own timeout when its deadline does, and other requ
   const before = getGlobalDispatcher();
   onTestFinished(() => setGlobalDispatcher(before));
   // The same timeout that is 300 s by default.
-  setGlobalDispatcher(new Agent({ headersTimeout: 100 }));
+  const impatient = new Agent({ headersTimeout: 100 });
+  setGlobalDispatcher(impatient);
   const slow = () => ({ after: 2500, reply: VALID });
   const { outcome } = await run("openai-compatible", slow, { limits: { deadline: "400s" } });
   expect(outcome).toMatchObject({ status: "accepted_draft", usage: { modelCalls: 1 } });
+  expect(getGlobalDispatcher()).toBe(impatient);
   await expect(fetch((await model(slow)).baseUrl)).rejects.toMatchObject({
     cause: { code: "UND_ERR_HEADERS_TIMEOUT" },
   });

@@ -151,92 +151,34 @@ test.each([
   });
 });
 
-test("a client that is its own worker spares the run its look-up, and one that is not does not", async () => {
-  const { task, mendloop } = await serving(() => VALID);
-  const other = await client({ taskQueue: mendloop.taskQueue });
-  const seen = async (starter) => {
-    const { operation, limits } = await starter.run(task, {
-      limits: { maxAttempts: 9, deadline: "7s" },
-    });
-    const { events } = await mendloop.temporal.workflow.getHandle(operation).fetchHistory();
-    return {
-      limits,
-      lookUps: events.filter((event) => event.markerRecordedEventAttributes).length,
-    };
+test("limits that a caller passes beside its request count for nothing", async () => {
+  const jobs = await scheduler();
+  const { server, task, mendloop } = await serving(() => MALFORMED, {
+    scheduler: { type: "http", url: jobs.url },
+  });
+  const limits = { ...task.limits, maxAttempts: 50, maxDispatches: 5 };
+  const forged = {
+    kind: "pinned",
+    limits,
+    deduplicates: true,
+    heartbeatMs: 3000,
+    searchable: false,
   };
-  const limits = { ...task.limits, deadline: 7000 };
-  expect([await seen(mendloop), await seen(other)]).toEqual([
-    { limits, lookUps: 0 },
-    { limits, lookUps: 1 },
-  ]);
-});
-
-test.each([
-  ["more attempts", {}, { limits: { maxAttempts: 50 } }],
-  ["a longer deadline", {}, { limits: { deadline: 3_600_000 } }],
-  ["a job", { draft: VALID, dispatch: true }, { limits: { maxDispatches: 1 } }],
-  ["a scheduler that deduplicates", {}, { deduplicates: true }],
-  ["a longer reply", {}, { maxOutputTokens: 100_000, limits: { maxTokens: 1_000_000 } }],
-  ["a limit as text", {}, { limits: { maxAttempts: "50" } }],
-  ["no limit on jobs", {}, { limits: { maxDispatches: undefined } }],
-  ["a start in the future", { draftOrigin: { elapsedMs: -3_600_000 } }, {}],
-  ["no token limit", {}, { limits: { maxTokens: undefined } }, { maxTokens: 10 }],
-  ["a prompt of no tokens", {}, { promptTokens: 0 }, { maxTokens: 100 }],
-])(
-  "a caller that pins %s for itself gets no call and no job",
-  async (_what, request, forged, limits) => {
-    const jobs = await scheduler();
-    const { server, task, mendloop } = await serving(() => VALID, {
-      limits,
-      scheduler: { type: "http", url: jobs.url },
-    });
-    const pinned = {
-      kind: "pinned",
-      deduplicates: false,
-      ...forged,
-      limits: { ...task.limits, ...forged.limits },
-    };
+  const outcomeOf = async (request) => {
     const workflowId = unique("forged");
+    const args = [{ task: task.name, ...request }, forged];
     await mendloop.temporal.workflow.start("repairLoop", {
-      args: [
-        { task: task.name, ...request },
-        { ...pinned, heartbeatMs: 3000, searchable: false },
-      ],
+      args,
       workflowId,
       taskQueue: mendloop.taskQueue,
     });
-    expect(await mendloop.handle(workflowId).result()).toMatchObject({
-      reason: "task_error",
-      message: expect.stringContaining("beyond its task's"),
-      usage: { modelCalls: 0 },
-    });
-    expect([server.requests, jobs.requests]).toEqual([[], []]);
-  },
-);
-
-test.each([
-  ["lower limits, which stand", { limits: { maxAttempts: 1 } }, 1],
-  [
-    "higher limits in other fields, which do nothing",
-    { traits: { limits: { maxAttempts: 9 } }, maxOutputTokens: 9999 },
-    2,
-  ],
-])("a caller may pin %s", async (_what, claimed, calls) => {
-  const { server, task, mendloop } = await serving(() => MALFORMED, { maxOutputTokens: 50 });
-  const ahead = {
-    kind: "pinned",
-    heartbeatMs: 3000,
-    ...claimed,
-    limits: { ...task.limits, ...claimed.limits },
+    return mendloop.handle(workflowId).result();
   };
-  const workflowId = unique("claimed");
-  await mendloop.temporal.workflow.start("repairLoop", {
-    args: [{ task: task.name }, ahead],
-    workflowId,
-    taskQueue: mendloop.taskQueue,
+  expect(await outcomeOf({})).toMatchObject({ reason: "attempts", limits: task.limits });
+  expect(await outcomeOf({ draft: VALID, dispatch: true })).toMatchObject({
+    reason: "external_work",
   });
-  expect((await mendloop.handle(workflowId).result()).reason).toBe("attempts");
-  expect(server.requests.map(({ body }) => body.max_tokens)).toEqual(Array(calls).fill(50));
+  expect([server.requests.length, jobs.requests.length]).toEqual([2, 0]);
 });
 
 test("input over 1 MB is refused before anything starts, and input just under it is repaired", async () => {

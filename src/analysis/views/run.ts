@@ -4,7 +4,8 @@ import { reasonOf, succeeded } from "../../contract/status.ts";
 import { duration, plural } from "../../support/text.ts";
 import { printable } from "./table.ts";
 
-const drawIssue = ({ code, path, message }: Issue) => `${code}${path && ` at ${path}`}: ${message}`;
+export const drawIssue = ({ code, path, message }: Issue) =>
+  `${code}${path && ` at ${path}`}: ${message}`;
 
 const RESULTS: Partial<Record<Step["result"], string>> = {
   asked_dispatch: "asks for a job to be sent",

@@ -1,5 +1,14 @@
 // A results file is JSONL, one item a line. Beside it, a small manifest says whose results they are.
-import { existsSync, readFileSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  openSync,
+  readFileSync,
+  readSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import type { ItemResult } from "../../contract/batch.ts";
@@ -11,18 +20,22 @@ import { readLines, type Source } from "../../support/text-file.ts";
 import { quote } from "../../support/text.ts";
 
 const manifestSchema = z.object({
-  version: z.literal(1, "a newer mendloop wrote this; upgrade to read it"),
+  version: z.literal([1, 2], "a newer mendloop wrote this; upgrade to read it"),
   id: z.string(),
-  /** Goes up each time failed items are run again. */
+  /** Goes up when the task is replaced, and in version 1 each time failed items were run again. */
   round: z.int(),
   total: z.int(),
   /** Fingerprints. */
   task: z.string(),
   items: z.string(),
-  /** Charged to failed results that were replaced. */
+  /** Charged to results that were taken out of the file. */
   tokensReplaced: z.number(),
   /** True from when a go has fetched every result that the server holds, until the next begins. */
   settled: z.boolean().optional(),
+  /** From version 2: the server of the last go, and what the file has of the batch's segments. */
+  server: z.string().optional(),
+  segments: z.object({ begun: z.int(), read: z.int() }).optional(),
+  definitions: z.record(z.string(), z.string()).optional(),
 });
 
 export type Manifest = z.infer<typeof manifestSchema>;
@@ -50,7 +63,7 @@ export async function* readResults(source: Source, growing = false): AsyncGenera
   const lines = new Map<string, number>();
   for await (const { text, line, ended } of readLines(source)) {
     const where = `${source.name}:${line}`;
-    const result = parseLine(text);
+    const result = parseResult(text);
     if (!result && growing && !ended) return;
     if (!result) throw new UsageError(`${where}: this is not a mendloop result`);
     if (result.version > 1)
@@ -66,7 +79,7 @@ export async function* readResults(source: Source, growing = false): AsyncGenera
   }
 }
 
-function parseLine(text: string): ItemResult | undefined {
+export function parseResult(text: string): ItemResult | undefined {
   try {
     const value: unknown = JSON.parse(text);
     return isObject(value) && isOneOf(STATUSES, value.status) && isObject(value.usage)
@@ -75,4 +88,25 @@ function parseLine(text: string): ItemResult | undefined {
   } catch {
     return undefined;
   }
+}
+
+export const unrelatedFile = (path: string) =>
+  new UsageError(`${path}: the file exists and is not this batch's results; choose another --out`);
+
+/** A kill can cut a line short. Its result is still on the server, and will be fetched again. */
+export function mendLastLine(path: string): void {
+  const descriptor = openSync(path, "r");
+  const { size } = statSync(path);
+  const tail = Buffer.alloc(Math.min(size, 4 * 1024 * 1024));
+  readSync(descriptor, tail, 0, tail.length, size - tail.length);
+  closeSync(descriptor);
+  const last = tail.subarray(tail.lastIndexOf("\n") + 1);
+  if (last.toString().trim() === "") return;
+  try {
+    JSON.parse(last.toString());
+  } catch {
+    if (!'{"item":'.startsWith(last.toString().slice(0, 8))) throw unrelatedFile(path);
+    return truncateSync(path, size - last.length);
+  }
+  writeFileSync(path, "\n", { flag: "a" });
 }

@@ -1,21 +1,33 @@
+// Reads every item before any is paid for.
 import { createHash } from "node:crypto";
+import type { ItemId, ItemResult } from "../../contract/batch.ts";
 import { parseRequest } from "../../contract/request.ts";
+import { digestOf } from "../../support/digest.ts";
 import { messageOf, UsageError } from "../../support/errors.ts";
+import { isObject } from "../../support/json.ts";
 import type { Source } from "../../support/text-file.ts";
 import { quote } from "../../support/text.ts";
-import type { AnyTask } from "../../task/task.ts";
+import { comparePrompt, promptInTime } from "../../task/prompt-digest.ts";
+import { type AnyTask, isTemplated } from "../../task/task.ts";
 import { readItems } from "./items.ts";
 
-interface Survey {
+/** A prompt function may wait on a disk or a database. */
+const PROMPTS_AT_ONCE = 16;
+
+export interface Survey {
+  source: Source;
   total: number;
   /** Changes when any item does, but not when the file is only saved differently. */
   fingerprint: string;
+  /** Whether a result came from another prompt than the task now gives for its input. */
+  promptHasChanged(result: ItemResult): Promise<boolean>;
 }
 
-/** Reads every item before any is paid for, and names the first that could not run. */
+/** Names the first item that could not run. */
 export async function surveyItems(source: Source, task?: AnyTask): Promise<Survey> {
   const lines = new Map<string, number>();
-  const hash = createHash("sha256");
+  const fingerprint = new Fingerprint();
+  const requests = task && new Requests(task);
   for await (const { id, input, line } of readItems(source)) {
     const where = `${source.name}:${line}`;
     const earlier = lines.get(String(id));
@@ -25,19 +37,102 @@ export async function surveyItems(source: Source, task?: AnyTask): Promise<Surve
       );
     lines.set(String(id), line);
     parseRequest({ task: task?.name ?? "task", input }, where);
-    if (task) await checkInput(task, input, where);
-    hash.update(JSON.stringify([id, input]));
+    fingerprint.add(id, input);
+    await requests?.add(input, where);
   }
   if (lines.size === 0) throw new UsageError(`${source.name}: there are no items in it`);
-  return { total: lines.size, fingerprint: hash.digest("hex") };
+  await requests?.finish(source);
+  return {
+    source,
+    total: lines.size,
+    fingerprint: fingerprint.digest(),
+    promptHasChanged: async (result) => requests?.promptHasChanged(result, source) ?? false,
+  };
 }
 
-/** Throws if the task's prompt or schema cannot be made from an input. */
-export async function checkInput(task: AnyTask, input: unknown, where: string): Promise<void> {
+export class Fingerprint {
+  private readonly hash = createHash("sha256");
+
+  add(id: ItemId, input: unknown): void {
+    this.hash.update(JSON.stringify([id, input]));
+  }
+
+  digest(): string {
+    return this.hash.digest("hex");
+  }
+}
+
+/** Gives an input's schema and prompt, or throws naming `where`. The prompt is absent if it is too slow. */
+export async function checkInput(task: AnyTask, input: unknown, where: string) {
   try {
-    task.schemaFor(input);
-    await task.promptFor(input);
+    return { schema: task.schemaFor(input).json, prompt: await promptInTime(task, input) };
   } catch (error) {
     throw new UsageError(`${where}: ${messageOf(error)}`);
+  }
+}
+
+/** What a task would ask for each item. */
+class Requests {
+  private readonly task: AnyTask;
+  /** For prompt functions, the digest of each prompt by that of its input. */
+  private readonly prompts = new Map<string, string>();
+  /** Each holds two at most, which is enough to tell whether all are the same. */
+  private readonly distinct = { inputs: new Set<string>(), requests: new Set<string>() };
+  private pending: Promise<void>[] = [];
+
+  constructor(task: AnyTask) {
+    this.task = task;
+  }
+
+  async add(input: unknown, where: string): Promise<void> {
+    const noted = this.note(input, where);
+    noted.catch(() => {});
+    if (this.pending.push(noted) === PROMPTS_AT_ONCE || isTemplated(this.task)) await this.settle();
+  }
+
+  async finish({ name }: Source): Promise<void> {
+    await this.settle();
+    const { inputs, requests } = this.distinct;
+    // A model function is given the input too.
+    if (inputs.size === 1 || requests.size > 1 || typeof this.task.definition.model === "function")
+      return;
+    throw new UsageError(
+      `${name}: its items differ, but the task would send the same request for each; use the item in the prompt, as in {{input}} or {{input.question}}`,
+    );
+  }
+
+  async promptHasChanged(
+    { inputDigest = "", promptDigest }: ItemResult,
+    source: Source,
+  ): Promise<boolean> {
+    if (!promptDigest || (this.prompts.get(inputDigest) ?? promptDigest) === promptDigest)
+      return false;
+    for await (const { input } of readItems(source)) {
+      if (digestOf(input) !== inputDigest) continue;
+      if ((await comparePrompt(this.task, input, this.prompts.get(inputDigest)!)) !== "unsteady")
+        return true;
+      break;
+    }
+    this.prompts.clear();
+    return false;
+  }
+
+  private async settle(): Promise<void> {
+    for (const noted of this.pending.splice(0)) await noted;
+  }
+
+  private async note(input: unknown, where: string): Promise<void> {
+    const { inputs, requests } = this.distinct;
+    const inputDigest = isTemplated(this.task) ? undefined : digestOf(input);
+    // Rows that differ only in their id are samples of one question.
+    if (inputs.size < 2)
+      inputs.add(
+        digestOf(
+          isObject(input) ? Object.entries(input).filter(([key]) => !/^id$/i.test(key)) : input,
+        ),
+      );
+    const { schema, prompt } = await checkInput(this.task, input, where);
+    if (requests.size < 2) requests.add(prompt ? digestOf([schema, prompt]) : where);
+    if (inputDigest && prompt) this.prompts.set(inputDigest, digestOf(prompt));
   }
 }

@@ -1,42 +1,92 @@
-import type { Client } from "@temporalio/client";
-import { LOOP_WORKFLOW, SEARCH_ATTRIBUTES } from "../../contract/names.ts";
+import type { Client, WorkflowExecutionInfo } from "@temporalio/client";
+import { BATCH_WORKFLOW, LOOP_WORKFLOW, SEARCH_ATTRIBUTES } from "../../contract/names.ts";
+import { reasonOf } from "../../contract/status.ts";
+import { fetchRecorded, localResults } from "../../temporal/records.ts";
+import { replayFaithfully } from "./replay.ts";
 
-export type RunFilter = Partial<Record<keyof typeof SEARCH_ATTRIBUTES, string>>;
+type Indexed = Partial<Record<keyof typeof SEARCH_ATTRIBUTES, string>>;
 
-interface ListedRun extends RunFilter {
+export interface RunFilter extends Indexed {
+  since?: Date;
+  /** Whether a batch's finished items count as runs. */
+  items?: boolean;
+}
+
+interface ListedRun extends Indexed {
   id: string;
+  /** For a batch's item, when its segment started. */
   startedAt: string;
 }
 
-/** The newest runs first. Filtering needs mendloop's search attributes. */
+const FIELDS = Object.entries(SEARCH_ATTRIBUTES) as [keyof Indexed, string][];
+
+/** The newest first. Filtering single runs needs mendloop's search attributes. */
 export async function listRuns(
   client: Client,
   filter: RunFilter,
   limit: number,
 ): Promise<ListedRun[]> {
-  const fields = Object.entries(SEARCH_ATTRIBUTES) as [keyof RunFilter, string][];
-  const conditions = fields.flatMap(([field, name]) => {
+  const found = await Promise.all([
+    first(limit, singleRuns(client, filter, limit)),
+    filter.items ? first(limit, batchItems(client, filter)) : [],
+  ]);
+  return found
+    .flat()
+    .toSorted((a, b) => b.startedAt.localeCompare(a.startedAt))
+    .slice(0, limit);
+}
+
+async function* singleRuns(
+  client: Client,
+  filter: RunFilter,
+  limit: number,
+): AsyncGenerator<ListedRun> {
+  const conditions = FIELDS.flatMap(([field, name]) => {
     const wanted = filter[field];
     if (field === "status" && wanted === "running") return ['ExecutionStatus="Running"'];
     return wanted === undefined ? [] : [`${name}=${JSON.stringify(wanted)}`];
   });
-  const query = [`WorkflowType="${LOOP_WORKFLOW}"`, ...conditions].join(" AND ");
-  const runs: ListedRun[] = [];
-  for await (const { workflowId, startTime, status, typedSearchAttributes } of client.workflow.list(
-    { query, pageSize: Math.min(limit, 1000) },
-  )) {
-    const values = fields.map(([field, name]) => [
+  const query = [...basicConditions(LOOP_WORKFLOW, filter), ...conditions].join(" AND ");
+  for await (const run of client.workflow.list({ query, pageSize: Math.min(limit, 1000) })) {
+    const values = FIELDS.map(([field, name]) => [
       field,
-      typedSearchAttributes.get({ name, type: "KEYWORD" }),
+      run.typedSearchAttributes.get({ name, type: "KEYWORD" }),
     ]);
-    const indexed = Object.fromEntries(values) as RunFilter;
-    runs.push({
-      id: workflowId,
-      startedAt: startTime.toISOString(),
-      ...indexed,
-      status: indexed.status ?? status.name.toLowerCase(),
-    });
-    if (runs.length === limit) break;
+    const indexed = Object.fromEntries(values) as Indexed;
+    const status = indexed.status ?? run.status.name.toLowerCase();
+    yield { id: run.workflowId, startedAt: run.startTime.toISOString(), ...indexed, status };
   }
-  return runs;
+}
+
+async function* batchItems(client: Client, filter: RunFilter): AsyncGenerator<ListedRun> {
+  const query = basicConditions(BATCH_WORKFLOW, filter).join(" AND ");
+  for await (const segment of client.workflow.list({ query })) {
+    const reasons = segment.memo?.reasons as string[] | undefined;
+    if (filter.reason && reasons && !reasons.includes(filter.reason)) continue;
+    for (const result of (await finishedItems(client, segment)).toReversed()) {
+      const { operation, task, status, lastError } = result;
+      const indexed = { task, status, reason: reasonOf(result), error: lastError?.code };
+      if (FIELDS.every(([field]) => (filter[field] ?? indexed[field]) === indexed[field]))
+        yield { id: operation, startedAt: segment.startTime.toISOString(), ...indexed };
+    }
+  }
+}
+
+async function finishedItems(client: Client, { workflowId }: WorkflowExecutionInfo) {
+  const recorded = await fetchRecorded(client, workflowId);
+  const reports = await localResults(recorded, "mendloopRecord");
+  if (reports.length > 0) return reports.flatMap(({ results }) => results);
+  // A segment of format 1 has no reports.
+  const { items, states } = await replayFaithfully(recorded);
+  return [...items.values()].filter(({ operation }) => "status" in (states.get(operation) ?? {}));
+}
+
+function basicConditions(type: string, { since }: RunFilter): string[] {
+  return [`WorkflowType="${type}"`, ...(since ? [`StartTime>="${since.toISOString()}"`] : [])];
+}
+
+async function first<T>(count: number, values: AsyncIterable<T>): Promise<T[]> {
+  const taken = [];
+  for await (const value of values) if (taken.push(value) === count) break;
+  return taken;
 }

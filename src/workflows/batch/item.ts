@@ -1,31 +1,36 @@
 import { condition } from "@temporalio/workflow";
-import type { Abandoned, ItemResult, SegmentItem } from "../../contract/batch.ts";
-import type { Timed } from "../../contract/calls.ts";
+import type { PinResult } from "../../contract/activities.ts";
+import type { Abandoned, RecordedResult, SegmentItem } from "../../contract/batch.ts";
 import type { Outcome } from "../../contract/outcome.ts";
 import type { RunRequest } from "../../contract/request.ts";
 import { mayHaveDispatched, reasonOf, succeeded } from "../../contract/status.ts";
 import { itemTokens, tokensCharged } from "../../contract/tokens.ts";
-import { outcomeOfStop, outcomeUnbegun } from "../../loop/outcome.ts";
+import { outcomeOfStop } from "../../loop/outcome.ts";
 import type { Ports } from "../../loop/ports.ts";
 import type { Run } from "../../loop/run.ts";
 import { Stop } from "../../loop/stop.ts";
-import { type Operation, runOperation } from "../operation/run-operation.ts";
+import { tracer } from "../operation/observe.ts";
+import { runOperation } from "../operation/run-operation.ts";
+import { missedItsTime } from "./format-1.ts";
+import { Interference } from "./interference.ts";
 import type { Outbox } from "./outbox.ts";
 import type { Pace } from "./pace.ts";
+import type { Recorder } from "./recorder.ts";
 import type { TokenPool } from "./token-pool.ts";
 
 const MAX_RERUNS = 3;
-/** Up to this much of a deadline can go on ordinary hand-overs between server and worker. */
-const HANDOVER_MS = 1000;
 
 interface ItemSetup {
   item: SegmentItem["item"];
   operation: string;
   request: RunRequest;
-  pinned: Operation["pinned"];
+  pinned: PinResult;
   outbox: Outbox;
   pace: Pace;
   tokens: TokenPool;
+  /** Absent in a segment of format 1. */
+  recorder?: Recorder;
+  inlineBytes: () => number;
   keepReply?: boolean;
 }
 
@@ -43,82 +48,88 @@ export class ItemRun {
     return itemTokens({ steps: this.run?.steps ?? [], rerunOf: this.rerunOf });
   }
 
-  async finish(): Promise<ItemResult> {
-    const { pace } = this.setup;
+  async finish(): Promise<RecordedResult> {
+    const { pace, recorder } = this.setup;
     for (;;) {
-      const { outcome, unattended } = await pace.inTurn(() => this.runOnce());
-      if (!unattended || this.rerunOf.length === MAX_RERUNS) return this.resultOf(outcome);
+      const { outcome, because } = await pace.inTurn(() => this.runOnce());
+      if (!because || this.rerunOf.length === MAX_RERUNS) return this.resultOf(outcome);
       this.run = undefined;
       this.rerunOf.push({
         operation: outcome.operation,
-        because: pace.window === undefined ? "worker_gone" : "rate_limited",
+        because: !recorder && pace.window !== undefined ? "rate_limited" : because,
         usage: outcome.usage,
         tokensCharged: tokensCharged(outcome.steps),
       });
     }
   }
 
-  /** What to report if the workflow was terminated under this item. */
-  cutShort(): ItemResult {
-    const { operation, request } = this.setup;
-    const stop = new Stop("cancelled", "The batch's workflow was terminated.");
-    return this.resultOf(
-      this.run
-        ? outcomeOfStop(this.run.progress(), stop)
-        : outcomeUnbegun(operation, request, stop),
-    );
-  }
-
-  private async runOnce(): Promise<{ outcome: Outcome; unattended: boolean }> {
-    const { request, pinned, outbox, tokens } = this.setup;
+  /** `because` is set if the outcome should not stand. */
+  private async runOnce(): Promise<{ outcome: Outcome; because?: Abandoned["because"] }> {
+    const { request, pinned, outbox, recorder } = this.setup;
     const operation = [this.setup.operation, this.rerunOf.length].filter(Boolean).join("~");
-    const spentBefore = this.tokensCharged;
-    // Time that a worker vouches for, or that the loop chose to wait.
-    let attendedMs = 0;
-    let open = 0;
-    const attend = async <T>(work: Promise<Timed<T>>) => {
-      open += 1;
-      const result = await work;
-      open -= 1;
-      attendedMs += result.workedMs ?? 0;
-      return result;
-    };
-    const adapt = (ports: Ports): Ports => ({
-      ...ports,
-      clock: { ...ports.clock, sleep: (ms) => ((attendedMs += ms), ports.clock.sleep(ms)) },
-      propose: (call) => attend(outbox.propose(call)),
-      gather: (call, label) => attend(ports.gather(call, label)),
-      sharedTokens: () => tokens.ceilingFor(this) - spentBefore,
-    });
-    const watch = (run: Run) => (this.run = run);
+    const seen = new Interference();
+    const firstWorker = recorder?.worker;
+    const goneIf = (gone: boolean) => (gone ? "worker_gone" : undefined);
     const outcome = await runOperation({
       operation,
       request,
       pinned,
       startedAt: Date.now(),
-      adapt,
-      watch,
+      adapt: (ports) => this.sharing(ports, seen),
+      watch: (run) => this.watch(run),
     });
     outbox.withdraw(operation);
-    if (mayHaveDispatched(outcome)) return { outcome, unattended: false };
-    if (reasonOf(outcome) !== "deadline") return { outcome, unattended: diedWithWorker(outcome) };
+    if (mayHaveDispatched(outcome)) return { outcome };
+    if (reasonOf(outcome) !== "deadline")
+      return { outcome, because: goneIf(diedWithWorker(outcome)) };
 
     // A live worker reports the call it cut off; for a dead one the server gives up.
-    await condition(() => open === 0).catch(() => {});
-    const allowed = this.run!.limits.deadline - (request.draftOrigin?.elapsedMs ?? 0);
-    const missed = allowed > 0 && allowed - attendedMs > Math.min(HANDOVER_MS, allowed * 0.8);
-    return { outcome, unattended: missed && outcome.steps.at(-1)?.kind !== "evidence" };
+    await condition(() => seen.open === 0).catch(() => {});
+    if (!recorder)
+      return { outcome, because: goneIf(missedItsTime(outcome, request, seen.attendedMs)) };
+    if (seen.cause || seen.ranOutOfTime) return { outcome, because: seen.cause };
+    // Every call was answered, so the time may have gone while no worker ran this workflow.
+    await recorder.report();
+    return { outcome, because: goneIf(recorder.worker !== firstWorker) };
   }
 
-  private resultOf(outcome: Outcome): ItemResult {
+  /** Ports that share the segment's activities, tokens and history. */
+  private sharing(ports: Ports, seen: Interference): Ports {
+    const { outbox, tokens, inlineBytes } = this.setup;
+    const spentBefore = this.tokensCharged;
+    const post = <Result extends { kind: string }>(call: Parameters<Outbox["post"]>[0]) => {
+      if (outbox.backedUp) seen.cause ??= "rate_limited";
+      return seen.observe(outbox.post<Result>(call));
+    };
+    return {
+      ...ports,
+      clock: { ...ports.clock, sleep: (ms) => ((seen.attendedMs += ms), ports.clock.sleep(ms)) },
+      prepare: post,
+      propose: post,
+      gather: (call, label) => seen.observe(ports.gather(call, label)),
+      sharedTokens: () => tokens.ceilingFor(this) - spentBefore,
+      inlineBytes,
+    };
+  }
+
+  private watch(run: Run): void {
+    this.run = run;
+    if (!tracer.item || run.steps.length === 0) return;
+    const stop = new Stop("cancelled", "The batch's workflow was terminated.");
+    tracer.item(this.resultOf(outcomeOfStop(run.progress(), stop)));
+  }
+
+  private resultOf(outcome: Outcome): RecordedResult {
     const { item, keepReply } = this.setup;
     const { rerunOf, run } = this;
+    const kept = keepReply && !succeeded(outcome) ? run?.transcript.rejection : undefined;
     return {
       item,
       ...outcome,
       rerunOf: rerunOf.length > 0 ? rerunOf : undefined,
       starved: run?.starved,
-      reply: keepReply && !succeeded(outcome) ? run?.transcript.rejection?.reply : undefined,
+      reply: kept?.reply,
+      stored: succeeded(outcome) ? run?.answer?.stored : kept?.stored,
     };
   }
 }

@@ -1,12 +1,7 @@
 import { CancellationScope, condition, scheduleActivity, sleep } from "@temporalio/workflow";
-import type {
-  KeyedProposal,
-  Proposal,
-  ProposeCall,
-  Timed,
-  WorkerTraits,
-} from "../../contract/calls.ts";
+import type { KeyedResult, PrepareCall, ProposeCall } from "../../contract/calls.ts";
 import { fault } from "../../contract/faults.ts";
+import type { WorkerTraits } from "../../contract/pinned.ts";
 import { MAX_BYTES } from "../../contract/sizes.ts";
 import { takeBytes } from "../../support/json.ts";
 import { plural } from "../../support/text.ts";
@@ -17,18 +12,20 @@ import type { Pace } from "./pace.ts";
 const CALLS_PER_ACTIVITY = 32;
 
 interface Pending {
-  call: ProposeCall;
-  resolve: (proposal: Timed<Proposal>) => void;
+  call: PrepareCall | ProposeCall;
+  resolve: (result: KeyedResult["proposal"]) => void;
   /** Set once it is sent. */
   activityId?: string;
 }
 
 /**
- * Carries the model calls of many loops. Calls that are ready together share one activity, which
+ * Carries the calls of many loops. Calls that are ready together share one activity, which
  * signals early results back so that a slow call holds up no other. Each loop has counted its call
  * before it gets here and no activity is retried, so sharing changes no rule.
  */
 export class Outbox {
+  /** The size of the newest prompt, which is the best guess at the next. */
+  promptTokens?: number;
   private queue: Pending[] = [];
   private readonly inFlight = new Map<string, Pending>();
   private activities = 0;
@@ -38,8 +35,15 @@ export class Outbox {
     this.pace = pace;
   }
 
-  propose(call: ProposeCall): Promise<Timed<Proposal>> {
-    return new Promise((resolve) => this.queue.push({ call, resolve }));
+  /** Whether the provider's pace would make another call wait. */
+  get backedUp(): boolean {
+    return this.pace.paused || this.inFlight.size + this.queue.length >= this.pace.limit;
+  }
+
+  post<Result>(call: Pending["call"]): Promise<Result> {
+    return new Promise((resolve) =>
+      this.queue.push({ call, resolve: resolve as Pending["resolve"] }),
+    );
   }
 
   /** Takes back the unsent calls of a loop that has ended. */
@@ -49,13 +53,15 @@ export class Outbox {
     for (const { resolve } of mine) resolve(fault("not_started", "The call was never sent."));
   }
 
-  deliver(results: KeyedProposal[]): void {
+  deliver(results: KeyedResult[]): void {
     const settled = results.flatMap(({ key, activityId, proposal }) => {
       const pending = this.inFlight.get(key);
       if (pending?.activityId !== activityId) return [];
       this.inFlight.delete(key);
       pending.resolve(proposal);
-      return [proposal];
+      if (proposal.kind !== "prepared") return [proposal];
+      this.promptTokens = proposal.promptTokens;
+      return [];
     });
     for (const proposal of settled) this.pace.observe(proposal, this.inFlight.size);
   }
@@ -83,12 +89,12 @@ export class Outbox {
     const activityId = `calls-${++this.activities}`;
     const calls = group.map(({ call }) => call);
     for (const pending of group) this.inFlight.set(pending.call.key, { ...pending, activityId });
-    void scheduleActivity<KeyedProposal[]>("mendloopProposeMany", [calls], {
+    void scheduleActivity<KeyedResult[]>("mendloopProposeMany", [calls], {
       ...activityOptions(traits, Math.max(...calls.map(({ expiresAt }) => expiresAt))),
       activityId,
       summary: plural(calls.length, "call"),
       // Eager dispatch saves a trip, but keeps every call on the worker that runs this workflow.
-      allowEagerDispatch: traits.alone === true,
+      allowEagerDispatch: traits.hasPrivateQueue === true,
     })
       .catch((error: unknown) =>
         calls.map(({ key }) => ({ key, activityId, proposal: faultOf(error) })),

@@ -1,33 +1,31 @@
 import { CancellationScope, condition, workflowInfo } from "@temporalio/workflow";
+import type { PinResult } from "../../contract/activities.ts";
 import type {
   Grant,
   Halt,
-  ItemResult,
-  Page,
-  PageRequest,
+  RecordedResult,
   SegmentItem,
   SegmentRequest,
 } from "../../contract/batch.ts";
-import type { WorkerTraits } from "../../contract/calls.ts";
 import { traitsOf } from "../../contract/faults.ts";
+import type { Pinned, WorkerTraits } from "../../contract/pinned.ts";
 import type { RunRequest } from "../../contract/request.ts";
-import { MAX_BYTES } from "../../contract/sizes.ts";
 import { escapeKey } from "../../loop/keys.ts";
-import { takeBytes } from "../../support/json.ts";
-import type { Operation } from "../operation/run-operation.ts";
+import { tracer } from "../operation/observe.ts";
 import { pin } from "../operation/temporal-ports.ts";
+import { capacityUnder, historyIsFull, inlineBytesUnder } from "./history-room.ts";
 import { ItemRun } from "./item.ts";
 import { Outbox } from "./outbox.ts";
 import { Pace } from "./pace.ts";
+import { Recorder, type SegmentState } from "./recorder.ts";
 import { TokenPool } from "./token-pool.ts";
-
-/** The server ends a history at 50 MB or 50,000 events. These leave room for the items in flight. */
-const HISTORY_BYTES = 8 * MAX_BYTES;
-const HISTORY_EVENTS = 8000;
 
 const OUT_OF_TOKENS: Halt = { cause: "tokens", message: "The batch reached its token limit." };
 
-/** Admits a segment's items as slots, tokens and the provider's pace allow, and keeps the results. */
+/**
+ * Admits a segment's items as slots, tokens and the provider's pace allow. An item that it ends
+ * without a result for goes to a later segment.
+ */
 export class Segment {
   grant: Grant;
   readonly outbox: Outbox;
@@ -35,9 +33,12 @@ export class Segment {
   private readonly request: SegmentRequest;
   private readonly pace: Pace;
   private readonly tokens: TokenPool;
-  private readonly results: ItemResult[] = [];
+  /** Absent in format 1. */
+  private readonly recorder?: Recorder;
   private readonly running = new Set<ItemRun>();
-  private readonly pins = new Map<string, Operation["pinned"]>();
+  private readonly pins = new Map<string, PinResult>();
+  private readonly definitions: Map<string, string>;
+  private capacity?: number;
   private admitted = 0;
   private admitting = true;
   private halt?: Halt;
@@ -48,9 +49,14 @@ export class Segment {
     this.pace = new Pace(request.window);
     this.tokens = new TokenPool(request.tokens);
     this.outbox = new Outbox(this.pace);
+    this.definitions = new Map(Object.entries(request.definitions ?? {}));
+    this.recorder = request.format && new Recorder(() => this.state());
   }
 
   async run(): Promise<void> {
+    const { recorder } = this;
+    const recording = recorder && CancellationScope.nonCancellable(() => recorder.run());
+    if (recorder) await recorder.report();
     // Cancellation interrupts admission; the loops in flight end as `cancelled` by themselves.
     const scope = CancellationScope.current();
     await this.admitAll().catch((error: unknown) => {
@@ -59,22 +65,25 @@ export class Segment {
     if (scope.consideredCancelled)
       this.halt = { cause: "setup", message: "The batch's workflow was cancelled." };
     this.admitting = false;
-    await CancellationScope.nonCancellable(() => condition(() => this.running.size === 0));
+    await (recording ??
+      CancellationScope.nonCancellable(() => condition(() => this.running.size === 0)));
   }
 
-  page({ from, terminated }: PageRequest): Page {
-    const cutShort = terminated ? Array.from(this.running, (item) => item.cutShort()) : [];
-    const unread = [...this.results, ...cutShort].slice(from);
-    const results = takeBytes(unread, MAX_BYTES);
+  private state(): SegmentState {
+    const { admitting, capacity, halt } = this;
+    const definitions = Object.fromEntries(this.definitions);
     return {
-      results,
-      more: results.length < unread.length,
-      admitted: this.admitted,
-      running: terminated ? 0 : this.running.size,
-      waiting: this.admitting && !terminated ? this.request.items.length - this.admitted : 0,
+      admitting,
+      running: this.running.size,
+      capacity,
       window: this.pace.window,
-      halt: this.halt,
+      definitions,
+      halt,
     };
+  }
+
+  private get slots(): number {
+    return Math.min(this.grant.slots, this.capacity ?? Infinity);
   }
 
   private async admitAll(): Promise<void> {
@@ -87,39 +96,48 @@ export class Segment {
         await (this.pace.paused ? this.pace.sitOut() : condition(ready));
       }
       if (this.mustStop()) return;
-      if (pinned.kind === "pinned" && !this.tokens.coversOneCall(pinned)) {
-        this.halt = OUT_OF_TOKENS;
-        return;
-      }
+      if (!this.recorder && pinned.kind === "pinned" && !this.tokens.coversOneCall(pinned)) return;
       this.admit(item, request, pinned);
     }
   }
 
-  /** One look-up serves every item of a task, unless each needs its own token estimate. */
-  private async lookUp(request: RunRequest): Promise<Operation["pinned"]> {
+  /** One look-up serves every item of a task, except in format 1 under a token limit. */
+  private async lookUp(request: RunRequest): Promise<PinResult> {
     const pinned = await pin(request);
     if (pinned.kind === "fault") return pinned;
     this.traits = pinned;
     if (pinned.promptTokens === undefined) this.pins.set(request.task, pinned);
+    if (this.recorder && pinned.task) {
+      this.capacity = Math.min(capacityUnder(pinned.limits), this.capacity ?? Infinity);
+      const { definition } = pinned.task;
+      if ((this.definitions.get(request.task) ?? definition) === definition)
+        this.definitions.set(request.task, definition);
+      else this.halt = editedTask(request.task);
+    }
     return pinned;
   }
 
-  private hasRoom(pinned: Operation["pinned"]): boolean {
+  private hasRoom(pinned: PinResult): boolean {
     const { size } = this.running;
-    if (size >= Math.min(this.grant.slots, this.pace.limit)) return false;
-    return size === 0 || pinned.kind === "fault" || this.tokens.covers(pinned);
+    if (size >= Math.min(this.slots, this.pace.limit)) return false;
+    if (size === 0 || pinned.kind === "fault" || !this.tokens.limited) return true;
+    const likely = this.withLikelyPrompt(pinned);
+    return likely.promptTokens !== undefined && this.tokens.covers(likely);
+  }
+
+  /** An item's own prompt is made only under its deadline, so admission goes by the last one made. */
+  private withLikelyPrompt(pinned: Pinned): Pinned {
+    return { promptTokens: this.outbox.promptTokens, ...pinned };
   }
 
   private mustStop(): boolean {
-    const { historySize, historyLength } = workflowInfo();
-    const full =
-      this.admitted > 0 && (historySize > HISTORY_BYTES || historyLength > HISTORY_EVENTS);
+    const full = this.admitted > 0 && (this.recorder?.full ?? historyIsFull());
     const cancelled = CancellationScope.current().consideredCancelled;
     return full || cancelled || this.halt !== undefined || this.grant.phase !== "open";
   }
 
-  private admit(item: SegmentItem["item"], request: RunRequest, pinned: Operation["pinned"]): void {
-    const { outbox, pace, tokens } = this;
+  private admit(item: SegmentItem["item"], request: RunRequest, pinned: PinResult): void {
+    const { outbox, pace, tokens, recorder } = this;
     // Named after the item, not its place, so that a key can never come to stand for another item.
     const operation = `${workflowInfo().workflowId}/${escapeKey(String(item), /[^\w.:@-]/g)}`;
     const run = new ItemRun({
@@ -130,25 +148,45 @@ export class Segment {
       outbox,
       pace,
       tokens,
+      recorder,
+      inlineBytes: () => inlineBytesUnder((pinned as Pinned).limits, this.slots),
       keepReply: this.request.keepReplies,
     });
-    this.admitted += 1;
+    const first = this.admitted++ === 0;
     this.running.add(run);
-    if (pinned.kind === "pinned") tokens.hold(run, pinned);
+    if (pinned.kind === "pinned") tokens.hold(run, this.withLikelyPrompt(pinned));
     void run.finish().then((result) => {
       this.running.delete(run);
       tokens.settle(run);
-      this.results.push(result);
+      const unpaid = result.usage.modelCalls === 0 && !result.rerunOf;
+      if (recorder && result.starved && unpaid) return this.leaveUnrun(first);
+      tracer.item?.(result);
+      recorder?.add(result);
       this.halt ??= haltFor(result);
     });
   }
+
+  /**
+   * An item's first call did not fit. The first item of a segment had all the tokens to itself. Any
+   * other may fit once those in flight have settled, so it is left to be the first of the next.
+   */
+  private leaveUnrun(first: boolean): void {
+    if (first) this.halt ??= OUT_OF_TOKENS;
+    this.grant = { ...this.grant, phase: "close" };
+  }
+}
+
+function editedTask(name: string): Halt {
+  const message = `The workers' task "${name}" has another prompt, schema or version than this batch began with.`;
+  return { cause: "setup", message };
 }
 
 /** A wrong key, a spent quota or an unknown task would fail every other item in the same way. */
-function haltFor(result: ItemResult): Halt | undefined {
+function haltFor(result: RecordedResult): Halt | undefined {
   if (result.starved) return OUT_OF_TOKENS;
   if (result.status !== "failed") return undefined;
   const unknownTask = result.limits === undefined;
-  const badSetup = traitsOf(result.steps.at(-1)?.errors[0]?.code)?.cure === "setup";
+  const code = result.steps.at(-1)?.errors[0]?.code;
+  const badSetup = traitsOf(code)?.cure === "setup" || code === "task_changed";
   return unknownTask || badSetup ? { cause: "setup", message: result.message } : undefined;
 }

@@ -1,4 +1,4 @@
-import type { Pinned } from "../../contract/calls.ts";
+import type { Pinned } from "../../contract/pinned.ts";
 import { reserveTokens } from "../../loop/budget.ts";
 
 interface Holder {
@@ -18,9 +18,13 @@ export class TokenPool {
     this.left = tokens;
   }
 
+  get limited(): boolean {
+    return this.left !== Infinity;
+  }
+
   /** The most that an item may have been charged, once its next call is reserved. */
   ceilingFor(asking?: Holder): number {
-    if (this.left === Infinity) return Infinity;
+    if (!this.limited) return Infinity;
     const others = [...this.holds].filter(([holder]) => holder !== asking);
     return others.reduce(
       (left, [holder, held]) => left - Math.max(held, holder.tokensCharged),
@@ -33,11 +37,11 @@ export class TokenPool {
   }
 
   coversOneCall(pinned: Pinned): boolean {
-    return this.left === Infinity || reserveTokens(pinned, this.ceilingFor()) !== undefined;
+    return !this.limited || reserveTokens(pinned, this.ceilingFor()) !== undefined;
   }
 
   hold(holder: Holder, pinned: Pinned): void {
-    if (this.left !== Infinity) this.holds.set(holder, likelyTokens(pinned));
+    if (this.limited) this.holds.set(holder, likelyTokens(pinned));
   }
 
   settle(holder: Holder): void {

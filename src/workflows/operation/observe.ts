@@ -1,5 +1,6 @@
 // What a run shows of itself: in Temporal UI, in metrics and to a replay.
 import { metricMeter, setCurrentDetails, upsertSearchAttributes } from "@temporalio/workflow";
+import type { RecordedResult } from "../../contract/batch.ts";
 import { SEARCH_ATTRIBUTES } from "../../contract/names.ts";
 import type { Outcome, Progress, Step } from "../../contract/outcome.ts";
 import { reasonOf, succeeded } from "../../contract/status.ts";
@@ -12,6 +13,8 @@ export interface Tracer {
   decided(decision: Decision): void;
   /** A call has gone out. If the history ends here, this is all that is known of the run. */
   began(progress: Progress): void;
+  /** What a batch's item has come to, or would if its workflow were terminated now. */
+  item(result: RecordedResult): void;
 }
 
 /** Empty except under replay, whose entry module listens. */

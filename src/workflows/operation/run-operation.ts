@@ -1,5 +1,6 @@
-import type { Activities, Pinned } from "../../contract/calls.ts";
+import type { PinResult } from "../../contract/activities.ts";
 import type { Outcome } from "../../contract/outcome.ts";
+import type { Pinned } from "../../contract/pinned.ts";
 import { runLoop } from "../../loop/loop.ts";
 import { outcomeUnbegun } from "../../loop/outcome.ts";
 import type { Ports } from "../../loop/ports.ts";
@@ -9,10 +10,10 @@ import { countOutcome, tracer } from "./observe.ts";
 import { withPorts } from "./temporal-ports.ts";
 
 export interface Operation extends Pick<RunSetup, "operation" | "request" | "startedAt"> {
-  pinned: Awaited<ReturnType<Activities["mendloopPin"]>>;
+  pinned: PinResult;
   /** Changes how calls travel. */
   adapt?: (ports: Ports) => Ports;
-  /** Given the run before its first call. */
+  /** Given the run before its first call, and again as each call goes out. */
   watch?: (run: Run) => void;
 }
 
@@ -28,7 +29,7 @@ export async function runOperation(operation: Operation): Promise<Outcome> {
         )
       : await withPorts(pinned, (ports) => runLoop(begin(operation, pinned, ports)));
   tracer.decided?.({ outcome });
-  if (!pinned.silent) countOutcome(outcome);
+  if (!pinned.skipsMetrics) countOutcome(outcome);
   return outcome;
 }
 
@@ -37,7 +38,10 @@ function begin({ adapt, watch, ...setup }: Operation, pinned: Pinned, ports: Por
     ...setup,
     pinned,
     ports: adapt?.(ports) ?? ports,
-    onCall: (each) => tracer.began?.(each.progress()),
+    onCall(each) {
+      watch?.(each);
+      tracer.began?.(each.progress());
+    },
     onStep: (each, step) => tracer.decided?.({ step: { ...step }, progress: each.progress() }),
   });
   watch?.(run);

@@ -10,16 +10,21 @@ import {
   sleep,
   TimeoutFailure,
 } from "@temporalio/workflow";
-import type { Activities, Call, WorkerTraits } from "../../contract/calls.ts";
+import type { Activities } from "../../contract/activities.ts";
+import type { Call } from "../../contract/calls.ts";
 import { type Fault, fault } from "../../contract/faults.ts";
+import type { WorkerTraits } from "../../contract/pinned.ts";
 import type { Clock, Ports } from "../../loop/ports.ts";
 import { messageOf } from "../../support/errors.ts";
 
 /** Lets a worker report a call that it cut off at the deadline before the server times it out. */
 const GRACE_MS = 2000;
 
+/** They take no time, and end with their worker. Only a process that stood still could pass this. */
+export const LOCAL_ACTIVITY_TIMEOUT = "1h";
+
 const local = proxyLocalActivities<Activities>({
-  startToCloseTimeout: "10s",
+  startToCloseTimeout: LOCAL_ACTIVITY_TIMEOUT,
   retry: { maximumAttempts: 2, initialInterval: 10 },
   summary: "pin limits",
 });
@@ -49,6 +54,7 @@ export async function withPorts<T>(
     return await scope.run(() =>
       body({
         clock: workflowClock(scope),
+        prepare: activity("mendloopPrepare"),
         propose: activity("mendloopPropose"),
         gather: activity("mendloopGather"),
         dispatch: activity("mendloopDispatch"),

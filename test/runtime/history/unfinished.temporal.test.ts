@@ -1,5 +1,7 @@
 // What the commands say of runs that no worker has ended.
+import { bundleWorkflowCode, DefaultLogger, Worker } from "@temporalio/worker";
 import { expect, test } from "vitest";
+import { ROOT } from "../../helpers/cli.ts";
 import { evalJob, MALFORMED, VALID } from "../../helpers/eval-job.ts";
 import { client, model, scheduler, unique, workspace } from "../../helpers/fixtures.ts";
 
@@ -83,4 +85,26 @@ test("a run that was terminated during a send keeps that job in its ledger", asy
   expect((await run(`reconcile ${id} --json`)).json.jobs).toMatchObject([
     { key, recorded: "unknown" },
   ]);
+});
+
+test("of a history that the code disagrees with, show and reconcile say only that", async () => {
+  const { mendloop, run, taskQueue, workflow } = await unserved([]);
+  const workflowsPath = `${ROOT}test/helpers/other-loop.ts`;
+  const bundle = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger("ERROR") });
+  const worker = await Worker.create({
+    connection: mendloop.temporal.connection,
+    taskQueue,
+    workflowBundle: bundle,
+  });
+  const { id } = await mendloop.start("eval-job");
+  const sending = async () => (await workflow(id).describe()).raw.pendingActivities.length;
+  await worker.runUntil(async () => expect.poll(sending).toBe(1));
+  await workflow(id).terminate();
+  for (const command of [`show ${id}`, `show ${id} --json`, `reconcile ${id}`]) {
+    expect(await run(command)).toEqual({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringContaining("disagrees with its history"),
+    });
+  }
 });

@@ -1,0 +1,32 @@
+import type { SegmentReport } from "./batch.ts";
+import type {
+  DispatchCall,
+  GatherCall,
+  Gathered,
+  KeyedResult,
+  PrepareCall,
+  Prepared,
+  Proposal,
+  ProposeCall,
+  SendResult,
+  Timed,
+} from "./calls.ts";
+import type { Fault } from "./faults.ts";
+import type { Outcome } from "./outcome.ts";
+import type { Pinned, WorkerTraits } from "./pinned.ts";
+import type { RunRequest } from "./request.ts";
+
+export type PinResult = (Pinned | Fault) & WorkerTraits;
+
+export interface Activities {
+  mendloopPin(request: RunRequest): Promise<PinResult>;
+  mendloopPrepare(call: PrepareCall): Promise<Timed<Prepared | Fault>>;
+  mendloopPropose(call: ProposeCall): Promise<Timed<Proposal>>;
+  /** Runs calls side by side, signalling early results and returning the rest. */
+  mendloopProposeMany(calls: (PrepareCall | ProposeCall)[]): Promise<KeyedResult[]>;
+  mendloopGather(call: GatherCall): Promise<Timed<Gathered>>;
+  mendloopDispatch(call: DispatchCall): Promise<Timed<SendResult | Fault>>;
+  mendloopJoin(id: string, request: RunRequest): Promise<Outcome>;
+  /** Gives its argument back with the name of its process, which puts both in the history. */
+  mendloopRecord(report: SegmentReport): Promise<SegmentReport & { worker: string }>;
+}

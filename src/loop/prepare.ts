@@ -1,0 +1,33 @@
+import type { PrepareCall } from "../contract/calls.ts";
+import { EXPIRED } from "../contract/faults.ts";
+import { INLINE_BYTES } from "../contract/stored.ts";
+import { jsonBytes } from "../support/json.ts";
+import { recoverFrom } from "./faults.ts";
+import type { Run } from "./run.ts";
+
+/**
+ * A call of its own comes before the first to the model if the prompt is the user's code, if its
+ * tokens must be counted first, or if the input is too large to go with every call.
+ */
+export function needsPreparing({ prepared, pinned, limits, request, ports }: Run): boolean {
+  if (prepared || !pinned.task) return false;
+  const large = jsonBytes(request.input) > (ports.inlineBytes?.() ?? INLINE_BYTES);
+  return !pinned.task.templated || limits.maxTokens !== undefined || large;
+}
+
+/** It runs under the deadline like any call, but costs nothing and so is not a step. */
+export async function prepare(run: Run): Promise<void> {
+  const call: PrepareCall = {
+    ...run.callFields("prompt"),
+    kind: "prepare",
+    input: run.request.input,
+    digests: run.pinned.task!.digests,
+  };
+  while (!run.prepared) {
+    run.checkClock();
+    const result = await run.ports.clock.until(run.deadlineAt, run.ports.prepare(call, "prompt"));
+    run.checkClock();
+    if (result?.kind === "prepared") run.prepared = result;
+    else await recoverFrom(run, result ?? EXPIRED);
+  }
+}

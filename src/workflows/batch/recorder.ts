@@ -1,0 +1,71 @@
+import { condition, proxyLocalActivities, sleep, upsertMemo } from "@temporalio/workflow";
+import type { Activities } from "../../contract/activities.ts";
+import type { RecordedResult, SegmentReport } from "../../contract/batch.ts";
+import { MAX_BYTES } from "../../contract/sizes.ts";
+import { reasonOf } from "../../contract/status.ts";
+import { takeBytes } from "../../support/json.ts";
+import { LOCAL_ACTIVITY_TIMEOUT } from "../operation/temporal-ports.ts";
+import { historyIsFull } from "./history-room.ts";
+
+export type SegmentState = Omit<SegmentReport, "kind" | "results" | "full">;
+
+const { mendloopRecord } = proxyLocalActivities<Activities>({
+  startToCloseTimeout: LOCAL_ACTIVITY_TIMEOUT,
+  summary: "record results",
+});
+
+/** Writes a segment's results into its history, which is the only place that they are read from. */
+export class Recorder {
+  /**
+   * As of the last report. The size of a history is used only as a report recorded it, since a
+   * workflow task that is run again is told a size that its replay need not see.
+   */
+  full = false;
+  /** The process that made the last report. */
+  worker?: string;
+  private readonly state: () => SegmentState;
+  private readonly unrecorded: RecordedResult[] = [];
+  private readonly reasons = new Set<string>();
+  private waiting: (() => void)[] = [];
+
+  constructor(state: () => SegmentState) {
+    this.state = state;
+  }
+
+  add(result: RecordedResult): void {
+    this.unrecorded.push(result);
+    // `mendloop list` reads only the segments that have the reason it looks for.
+    const reason = reasonOf(result);
+    if (reason && !this.reasons.has(reason)) upsertMemo({ reasons: [...this.reasons.add(reason)] });
+  }
+
+  /** Resolves once a report that is made from now on has been recorded. */
+  report(): Promise<void> {
+    return new Promise((resolve) => this.waiting.push(resolve));
+  }
+
+  /** Ends once it has recorded that no item is left. */
+  async run(): Promise<void> {
+    for (let told = ""; ;) {
+      await condition(
+        () => this.unrecorded.length + this.waiting.length > 0 || newsIn(this.state()) !== told,
+      );
+      const state = this.state();
+      const results = this.unrecorded.splice(0, takeBytes(this.unrecorded, MAX_BYTES).length);
+      const overflow = this.unrecorded.length;
+      const running = state.running + overflow;
+      const waiting = this.waiting.splice(0);
+      told = newsIn(state);
+      const report = { kind: "report" as const, ...state, running, results, full: historyIsFull() };
+      ({ full: this.full, worker: this.worker } = await mendloopRecord(report));
+      for (const resolve of waiting) resolve();
+      if (!state.admitting && running === 0) return;
+      if (overflow > 0) await sleep(1, { summary: "size limit" });
+    }
+  }
+}
+
+/** The part of a state that the driver must hear of even when no item has finished. */
+function newsIn({ admitting, running, window, capacity, halt }: SegmentState): string {
+  return JSON.stringify([admitting || running, window === undefined, capacity, halt]);
+}
