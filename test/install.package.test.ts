@@ -41,7 +41,7 @@ test.each([
     expect(
       await must(`npm install ${await source()} zod typescript @types/node@20`, here),
     ).not.toContain("EBADENGINE");
-    expect(await must("npx mendloop run task.json", here)).toContain(
+    expect(await must("npx mendloop run task.json --input x", here)).toContain(
       "accepted_draft after 2 attempts",
     );
 

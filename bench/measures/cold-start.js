@@ -16,8 +16,9 @@ export default async function coldStart() {
   };
   let homes = 0;
   const contestants = {
-    "mendloop run": () => node([CLI, "run", "task.json"], "home"),
-    "mendloop run, first in its folder": () => node([CLI, "run", "task.json"], `home-${++homes}`),
+    "mendloop run": () => node([CLI, "run", "task.json", "--input", "x"], "home"),
+    "mendloop run, first in its folder": () =>
+      node([CLI, "run", "task.json", "--input", "x"], `home-${++homes}`),
     textbook: () => node([`${ROOT}bench/textbook/cold.js`, baseUrl]),
   };
   const times = await interleaved(contestants, 15, 1);

@@ -9,7 +9,7 @@ import type { RunHandle } from "../runtime/run-handle.ts";
 import { UsageError } from "../support/errors.ts";
 import { openSource, readAll } from "../support/text-file.ts";
 import { duration } from "../support/text.ts";
-import { usesWholeInput } from "../task/prompt.ts";
+import { usesInput } from "../task/prompt.ts";
 import { isTemplated } from "../task/task.ts";
 import { withClient } from "./connect.ts";
 import { exitCodeOf } from "./exit.ts";
@@ -33,6 +33,10 @@ export default async function run(path: string, flags: Flags): Promise<number> {
   const draft = flags.draft === undefined ? undefined : await readFlagFile(flags.draft);
   const request = { input: await inputOf(flags), draft, dispatch: flags.dispatch, limits };
   parseRequest({ task: name, ...request }, "--input");
+  if (request.input === undefined && task && usesInput(task.definition))
+    throw new UsageError(
+      `--input: is missing, and the prompt of ${path} uses it; give --input or --input-json`,
+    );
   const looksLikeJson = /^\s*\{/.test(flags.input ?? "");
   const inputFlag = looksLikeJson ? "--input (text; for JSON use --input-json)" : "--input";
   // A prompt function runs only under the run's deadline.
@@ -40,9 +44,6 @@ export default async function run(path: string, flags: Flags): Promise<number> {
   if (flags.dispatch && task && !task.scheduler && task.limits.maxDispatches > 0) {
     throw new UsageError(`--dispatch: ${path} has no scheduler; add one`);
   }
-
-  if (!flags.json && request.input === undefined && task && usesWholeInput(task.definition))
-    note("No --input was given, so {{input}} is empty.");
 
   return withClient(serve, async (client) => {
     rememberTask(task, path, client.taskQueue);

@@ -52,7 +52,7 @@ export interface TaskDefinition<Input = unknown, Value = unknown> extends Sampli
   /** Change it when something that the task's functions use has changed, so that no old result is reused. */
   version?: string | number;
   model: ModelSpec | AiSdkModel | ModelFunction;
-  /** A template with `{{input}}` or `{{input.field}}`, or a function of the input. */
+  /** A Liquid template with `{{input}}` or `{{input.field}}`, or a function of the input. */
   prompt?: string | ((input: Input) => MaybeAsync<string>);
   system?: string | ((input: Input) => MaybeAsync<string>);
   /** Turns that go before the prompt, or stand in for it. Their contents are templates. */

@@ -57,7 +57,7 @@ test("a job outlives its command, and reconcile withdraws it without changing th
     "task.json": evalJob({ model: server.model, scheduler, limits: { maxDispatches: 1 } }),
   });
   const id = unique("local");
-  const { json: outcome } = await run(`run task.json --id ${id} --json`);
+  const { json: outcome } = await run(`run task.json --input x --id ${id} --json`);
   expect((await run(`reconcile ${id} --cancel --json`)).json.jobs).toMatchObject([
     { found: "running", withdrawn: true },
   ]);

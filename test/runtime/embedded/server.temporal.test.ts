@@ -23,7 +23,7 @@ test("commands share one server, the last stops it, and the next finds their run
     { after: 3000, reply: VALID },
   ]);
   const results = await Promise.all(
-    ["a", "b", "c"].map((id) => run(`run task.json --json --id ${id}`)),
+    ["a", "b", "c"].map((id) => run(`run task.json --input x --json --id ${id}`)),
   );
   expect(results.map(({ json }) => [json.status, json.usage.modelCalls])).toEqual(
     Array(3).fill(["accepted_draft", 1]),
@@ -32,7 +32,7 @@ test("commands share one server, the last stops it, and the next finds their run
   expect(
     (await run("list --status accepted_draft --json")).json.map(({ id }) => id).toSorted(),
   ).toEqual(["a", "b", "c"]);
-  expect((await run("run task.json --json --id b")).json).toEqual(results[1].json);
+  expect((await run("run task.json --input x --json --id b")).json).toEqual(results[1].json);
   expect(requests).toHaveLength(3);
 });
 
@@ -73,7 +73,7 @@ test("it serves its UI on loopback, keeps its files private and its histories fo
 
 test("a wrong setting for the binary says how to install one", async () => {
   const { run } = await project([]);
-  const { code, stderr } = await run("run task.json", {
+  const { code, stderr } = await run("run task.json --input x", {
     env: { MENDLOOP_TEMPORAL_BIN: "/absent/temporal" },
   });
   expect([code, stderr]).toEqual([2, expect.stringContaining("Install the Temporal CLI")]);

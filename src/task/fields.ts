@@ -1,0 +1,33 @@
+// The fields of an input, by the names that people give them.
+
+import { UsageError } from "../support/errors.ts";
+import { isObject } from "../support/json.ts";
+import { clip, quote } from "../support/text.ts";
+import { memberOf } from "../validation/pointer.ts";
+
+/** A field by its dotted name. Spreadsheets change the case of headers, so that is forgiven. */
+export function fieldOf(input: unknown, name: string): unknown {
+  const value = dottedMember(input, name);
+  if (value === undefined) throw missingField(input, name);
+  return value;
+}
+
+/** The member whose key is the whole name, or else the one that its parts lead to. */
+export function dottedMember(value: unknown, name: string, step = looseMember): unknown {
+  const whole = step(value, name);
+  return whole === undefined ? name.split(".").reduce(step, value) : whole;
+}
+
+export function looseMember(value: unknown, key: string): unknown {
+  const exact = memberOf(value, key);
+  if (exact !== undefined || !isObject(value)) return exact;
+  const alike = Object.keys(value).filter((each) => each.toLowerCase() === key.toLowerCase());
+  return alike.length === 1 ? value[alike[0]!] : undefined;
+}
+
+export function missingField(input: unknown, name: string): UsageError {
+  const has = isObject(input)
+    ? `its fields are ${clip(Object.keys(input).join(", "), 200)}`
+    : `it is ${quote(input)}`;
+  return new UsageError(`the input has no field "${name}"; ${has}`);
+}
