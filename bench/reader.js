@@ -48,19 +48,43 @@ const schema = {
   properties: { a: { items: { type: "integer" }, uniqueItems: true } },
   additionalProperties: false,
 };
+
+async function bestTime(work) {
+  let best = Infinity;
+  for (let round = 0; round < 3; round += 1) {
+    const began = performance.now();
+    await work();
+    best = Math.min(best, performance.now() - began);
+  }
+  return best;
+}
+
+const rowOf = (name, [small, large]) => [
+  name,
+  ...[small, large, large / small].map((n) => n.toFixed(1)),
+];
+
 const rows = [["input", "100 KB, ms", "1 MB, ms", "ratio"]];
 for (const [name, make] of Object.entries(INPUTS)) {
   const times = [];
   for (const bytes of [100_000, 1_000_000]) {
     const reply = make(bytes);
-    let best = Infinity;
-    for (let round = 0; round < 3; round += 1) {
-      const began = performance.now();
-      await read({ schema, reply });
-      best = Math.min(best, performance.now() - began);
-    }
-    times.push(best);
+    times.push(await bestTime(() => read({ schema, reply })));
   }
-  rows.push([name, ...[...times, times[1] / times[0]].map((value) => value.toFixed(1))]);
+  rows.push(rowOf(name, times));
 }
 console.log(drawTable(rows));
+
+// The search for quotations, with thousands of values in the reply and none of them in the input.
+const judge = defineTask({ name: "judge", model: () => "", prompt: "{{input}}", schema });
+const quoting = [["input of the run", "100 KB, 500 values, ms", "1 MB, 5,000 values, ms", "ratio"]];
+for (const unit of ['{"a": [0]} ', '{"a":', "{", "{/*", '\\"', "</think>", "word "]) {
+  const times = [];
+  for (const bytes of [100_000, 1_000_000]) {
+    const input = repeated(unit)(bytes);
+    const reply = Array.from({ length: bytes / 200 }, (_, n) => `Or {"a": [${n + 1}]}`).join(" ");
+    times.push(await bestTime(() => checkReply(judge, reply, { input })));
+  }
+  quoting.push(rowOf(JSON.stringify(unit), times));
+}
+console.log(`\n${drawTable(quoting)}`);

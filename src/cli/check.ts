@@ -4,6 +4,7 @@ import { issue } from "../contract/issue.ts";
 import { messageOf, UsageError } from "../support/errors.ts";
 import { parseOrExplain } from "../support/parse.ts";
 import { openSource } from "../support/text-file.ts";
+import { fieldOf } from "../task/fields.ts";
 import { checkReply } from "../turn/check.ts";
 import { EXIT } from "./exit.ts";
 import { note, type OutputFlags, print } from "./output.ts";
@@ -32,16 +33,15 @@ export default async function check(
     const where = `${source.name}:${line}`;
     const { id, reply, finishReason, ...row } = parseOrExplain(rowSchema, value, where);
     total += 1;
-    // A row with no `input` is its own, so that it can carry a schema for `schemaFrom`.
-    const { input = row, toolCalls, reasoning, patches } = row;
-    const options = {
-      input,
-      finishReason: finishReason ?? undefined,
-      toolCalls,
-      reasoning: typeof reasoning === "string" ? reasoning : undefined,
-      patches,
-    };
-    const checked = await checkReply(task, reply, options).catch((error: unknown) => {
+    const checkRow = async () =>
+      checkReply(task, reply, {
+        input: "input" in row ? row.input : schemaCarriedBy(row, task.definition.schemaFrom),
+        finishReason: finishReason ?? undefined,
+        toolCalls: row.toolCalls,
+        reasoning: typeof row.reasoning === "string" ? row.reasoning : undefined,
+        patches: row.patches,
+      });
+    const checked = await checkRow().catch((error: unknown) => {
       note(`mendloop: ${where}: ${messageOf(error)}`);
       trouble ??= error instanceof UsageError ? EXIT.usage : EXIT.failed;
       return { ok: false, error: issue("task_error", messageOf(error)) };
@@ -51,4 +51,9 @@ export default async function check(
   }
   if (!flags.json) note(`${total - rejected} of ${total} replies accepted`);
   return trouble ?? (rejected > 0 ? EXIT.stopped : EXIT.ok);
+}
+
+/** A row with no `input` may carry a schema. Its other fields, such as a label, were never shown. */
+function schemaCarriedBy(row: object, field: string | undefined): object {
+  return field === undefined ? {} : { [field]: fieldOf(row, field) };
 }

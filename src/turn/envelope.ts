@@ -32,11 +32,11 @@ export function normalFinishReason(given?: string): string | undefined {
   return /^content[-_]filter$/.test(reason) ? "refusal" : reason || undefined;
 }
 
-export function openEnvelope(reply: ModelReply, shape: Shape): Envelope {
+export function openEnvelope(reply: ModelReply, shape: Shape, input?: unknown): Envelope {
   const read = (text: string, tool?: string) => ({
     tool,
     text,
-    reading: readReply(text, shape, reply.finishReason),
+    reading: readReply(text, shape, reply.finishReason, input),
   });
   const prose = read(reply.text ?? "");
   const calls = (reply.toolCalls ?? []).map(({ name, arguments: args }) =>

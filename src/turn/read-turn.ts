@@ -5,9 +5,11 @@ import type { Issue } from "../contract/outcome.ts";
 import { MAX_EVIDENCE_CHARS } from "../contract/sizes.ts";
 import type { ModelReply } from "../models/model.ts";
 import { isObject, type Json, jsonBytes } from "../support/json.ts";
+import { quotableInput } from "../task/prompt.ts";
 import { applyPatch, asPatch } from "../validation/patch.ts";
-import { readReply } from "../validation/read-reply.ts";
+import { type Reading, readReply } from "../validation/read-reply.ts";
 import { shapeOf } from "../validation/shape.ts";
+import { wrapperIn } from "../validation/wrapper.ts";
 import { type Envelope, openEnvelope } from "./envelope.ts";
 import { type Case, invalid, judge, policyBeforeSchema } from "./judge.ts";
 import { JOB_TOOL, type TurnPlan } from "./request.ts";
@@ -31,6 +33,7 @@ export async function readTurn(reply: ModelReply, subject: TurnCase): Promise<Re
   const envelope = openEnvelope(
     reply,
     patching ? { ...shape, keys: new Set([...shape.keys, "op"]) } : shape,
+    quotableInput(subject.task.definition, subject.input),
   );
   const { tool, text, reading, others, shown } = envelope;
   const role = roleOf(tool, subject);
@@ -60,9 +63,18 @@ export async function readTurn(reply: ModelReply, subject: TurnCase): Promise<Re
 
   const verdict =
     (await policyBeforeSchema(others, subject)) ??
-    (await (patching ? judgePatch(envelope, subject) : judge(reading, text, subject)));
+    (await (patching ? judgePatch(envelope, subject) : judgeWhole(reading, text, subject)));
   const recovered = reading.ok && reading.recovered.length > 0 ? reading.recovered : undefined;
   return { turn: { kind: role, verdict }, text, recovered };
+}
+
+/** A wrapper that the schema rejects keeps the schema's errors, which name the missing fields. */
+async function judgeWhole(reading: Reading, text: string, subject: TurnCase): Promise<Verdict> {
+  const { schema } = subject;
+  const error = reading.ok && wrapperIn(reading.value, schema.json);
+  if (!error || "errors" in (await schema.validate(reading.value)))
+    return judge(reading, text, subject);
+  return judge({ ok: false, candidates: reading.candidates, error }, text, subject);
 }
 
 /** Where a task names no tool for its answer, the arguments of any tool it does not know are one. */
@@ -95,7 +107,7 @@ function judgePatch({ reading, text }: Envelope, subject: TurnCase): Promise<Ver
   if (!reading.ok) return noAnswer(subject, reading.error, candidates, text);
   const result = results[0]!;
   if ("error" in result) return noAnswer(subject, result.error, candidates, text);
-  return judge({ ...reading, value: result.value, candidates }, text, subject);
+  return judgeWhole({ ...reading, value: result.value, candidates }, text, subject);
 }
 
 function patched(value: Json, { rejection, schema }: TurnCase): { value: Json } | { error: Issue } {

@@ -1,10 +1,20 @@
 import { issue } from "../contract/issue.ts";
 import type { Issue } from "../contract/outcome.ts";
-import { MAX_BYTES, MAX_DEPTH, MAX_VALUES } from "../contract/sizes.ts";
+import { MAX_BYTES, MAX_VALUES } from "../contract/sizes.ts";
 import { canonical, isObject, type Json } from "../support/json.ts";
 import { quote } from "../support/text.ts";
+import {
+  answersIn,
+  before,
+  type Complete,
+  fillsReply,
+  hasWords,
+  withoutFrames,
+  withoutQuotations,
+} from "./answers.ts";
+import { unescapedLatex } from "./latex.ts";
 import { type Parsed, parseValue } from "./parser.ts";
-import { type Found, type Scan, scanReply } from "./scan.ts";
+import { type Scan, scanReply } from "./scan.ts";
 import type { Shape } from "./shape.ts";
 
 export type Reading = {
@@ -12,13 +22,17 @@ export type Reading = {
   candidates: Json[];
 } & ({ ok: true; value: Json; recovered: string[] } | { ok: false; error: Issue });
 
-type Complete = Parsed & { start: number };
-
 const FENCE_BEFORE = /```[^\n`]*\s*$/;
-const ONLY_FENCES = /^\s*(```[^\n`]*\s*)?$/;
-
-/** Reads the one answer in a reply, recovering only what syntax alone settles. It never throws. */
-export function readReply(text: string, shape: Shape, finishReason?: string): Reading {
+/**
+ * Reads the one answer in a reply, recovering only what syntax alone settles. It never throws.
+ * `input` is what the model was given, and may be quoting.
+ */
+export function readReply(
+  text: string,
+  shape: Shape,
+  finishReason?: string,
+  input?: unknown,
+): Reading {
   if (Buffer.byteLength(text) > MAX_BYTES) {
     return rejected("too_large", "The reply is over the limit of 1 MB.");
   }
@@ -35,19 +49,35 @@ export function readReply(text: string, shape: Shape, finishReason?: string): Re
   const cutOff = finishReason === "length";
 
   const broken = answers.findLast((each) => each.kind === "broken");
-  const error =
-    broken?.issue() ?? complete.find((each) => each.flaw)?.flaw ?? disagreement(complete);
-  if (error) {
+  const flaw = broken?.issue() ?? complete.find((each) => each.flaw)?.flaw;
+  const own =
+    flaw || input === undefined ? complete : withoutQuotations(text, scan, complete, input);
+  const refuse = (error: Issue): Reading => {
     const truncated = cutOff && error.code === "json_invalid";
     return { ok: false, candidates, error: truncated ? { ...error, ...TRUNCATED } : error };
-  }
-  const [answer] = complete;
-  if (!answer) return withoutAnswer(text, scan, shape, cutOff);
-  if (cutOff && mayBeUnfinished(text, answer)) {
-    return { ok: false, candidates, error: { ...TRUNCATED, path: "" } };
-  }
-  return { ok: true, candidates, value: answer.value, recovered: recoveries(text, scan, complete) };
+  };
+  const error = flaw ?? disagreement(own);
+  if (error) return refuse(error);
+  const [answer] = own;
+  if (!answer)
+    return complete.length > 0 ? refuse(QUOTED) : withoutAnswer(text, scan, shape, cutOff);
+  if (cutOff && mayBeUnfinished(text, answer)) return refuse({ ...TRUNCATED, path: "" });
+  if (scan.endsInReasoning && hasWords(text.slice(scan.bodyStart, answer.start)))
+    return refuse(UNSETTLED);
+  const latex = unescapedLatex(text.slice(answer.start, answer.end), answer.value);
+  if (latex) return refuse(latex);
+  return { ok: true, candidates, value: answer.value, recovered: recoveries(text, scan, own) };
 }
+
+const QUOTED = issue(
+  "quoted",
+  "The JSON in the reply also stands in the input, so it may be a quotation. Give your own answer as JSON, with no other text.",
+);
+
+const UNSETTLED = issue(
+  "ambiguous",
+  "The reply goes on reasoning after its value. Give exactly one answer, at the end.",
+);
 
 const TRUNCATED = {
   code: "truncated",
@@ -56,65 +86,6 @@ const TRUNCATED = {
 
 function rejected(code: string, message: string): Reading {
   return { ok: false, candidates: [], error: issue(code, message) };
-}
-
-/** What looks like an answer; failing that, whatever value is all that the reply holds. */
-function answersIn(text: string, { found, bodyStart }: Scan, shape: Shape): Found[] {
-  const fitting = found.filter((each) => fits(text, each, shape));
-  const answers = fitting.filter((each) => !isCitation(text, each));
-  // Beside a list of numbers, `[1]` may be a citation or a second answer.
-  const numeric = answers.some(
-    (each) => each.kind === "parsed" && typeof [each.value].flat()[0] === "number",
-  );
-  if (answers.length > 0) return numeric ? fitting : answers;
-  const alone = found.filter((each) => isFenced(text, each) || fillsReply(text, bodyStart, each));
-  return alone.length === 1 ? alone : [];
-}
-
-function fits(text: string, found: Found, shape: Shape): boolean {
-  const opener = text[found.start];
-  if (found.kind === "broken") {
-    if (found.depth > MAX_DEPTH || found.keys.some((key) => shape.keys.has(key))) return true;
-    // Whatever was being written when the reply ended might have been the real answer.
-    if (found.end >= text.length && (opener !== "[" || found.keys.length > 0)) return true;
-    return opener === "["
-      ? shape.array
-      : opener === "{"
-        ? shape.object && shape.keys.size === 0
-        : false;
-  }
-  const usesKeys = (value: Json) =>
-    isObject(value) && Object.keys(value).some((key) => shape.keys.has(key));
-  const { value } = found;
-  if (Array.isArray(value)) return shape.array || value.some(usesKeys);
-  if (!isObject(value)) return shape.scalar;
-  return (
-    usesKeys(value) || (shape.object && shape.keys.size === 0 && Object.keys(value).length > 0)
-  );
-}
-
-const before = (text: string, { start }: Found) => text.slice(Math.max(start - 200, 0), start);
-
-/** Brackets that belong to a sentence: `see [1]`, or `data[i]`. */
-function isCitation(text: string, found: Found): boolean {
-  const written = text.slice(found.start, Math.min(found.end, found.start + 12));
-  if (written.startsWith("[") && /[\w)]$/.test(before(text, found)) && !isFenced(text, found))
-    return true;
-  if (!/^\[\s?\d{0,4}\]$/.test(written)) return false;
-  const ownLine = /^[ \t\r`.]*(\n|$)/.test(text.slice(found.end, found.end + 200));
-  return !ownLine || !/(^|[\n:`>])\s*$/.test(before(text, found));
-}
-
-function isFenced(text: string, found: Found): boolean {
-  const closes =
-    found.kind === "broken" || /^\s*(```|$)/.test(text.slice(found.end, found.end + 200));
-  return closes && /```[ \t]*(json\w?)?\s*$/i.test(before(text, found));
-}
-
-function fillsReply(text: string, bodyStart: number, found: Found): boolean {
-  if (found.start - bodyStart > 200 || !ONLY_FENCES.test(text.slice(bodyStart, found.start)))
-    return false;
-  return found.kind === "broken" || ONLY_FENCES.test(text.slice(found.end));
 }
 
 /** A key given twice can be read two ways, and the policy must see both. */
@@ -136,7 +107,7 @@ function disagreement([first, ...rest]: Complete[]): Issue | undefined {
 function mayBeUnfinished(text: string, { value, end }: Complete): boolean {
   return typeof value === "number" && end === text.length
     ? true
-    : /\p{L}/u.test(text.slice(end).replaceAll(/<\|\w+\|>/g, ""));
+    : /\p{L}/u.test(withoutFrames(text.slice(end)));
 }
 
 function withoutAnswer(

@@ -4,6 +4,13 @@ import { issue } from "../contract/issue.ts";
 import { MAX_DEPTH, MAX_VALUES } from "../contract/sizes.ts";
 import { endOfMatch, matchFrom } from "./match.ts";
 import { type Broken, type Parsed, parseValue } from "./parser.ts";
+import {
+  CLOSES_REASONING,
+  closerOfReasoningAt,
+  endOfWordedReasoning,
+  FRAMES_ANSWER,
+  OPENS_REASONING,
+} from "./reasoning-markers.ts";
 import { isQuote, readQuoted } from "./strings.ts";
 
 export type Found = (Parsed | Broken) & { start: number };
@@ -13,19 +20,20 @@ export interface Scan {
   /** Where the text after any leading reasoning begins. */
   bodyStart: number;
   sawReasoning: boolean;
+  /** The reply ends inside reasoning that it never closed. */
+  endsInReasoning: boolean;
 }
 
-const TAGS = String.raw`(?:\w{1,20}:)?(?:think|thinking|thought|reasoning|scratchpad)`;
-const OPENS = String.raw`<(?:${TAGS})>|\[think\]|◁think▷|<\|channel\|>analysis`;
-const CLOSES = String.raw`</(?:${TAGS})>|\[/think\]|◁/think▷|<\|channel\|>final.{0,30}?<\|message\|>`;
-const REASONING_END = new RegExp(CLOSES, "gi");
 const LANDMARK = new RegExp(
-  String.raw`(${OPENS})|(${CLOSES})|(\`{3,}[ \t]*(?:json5|[a-z]*))|[{[]`,
-  "gi",
+  String.raw`(${OPENS_REASONING})|(${CLOSES_REASONING})|(\`{3,}[ \t]*(?:json5|JSON5|[A-Za-z]*))|[{[]`,
+  "g",
 );
 const BRACKET_OR_QUOTE = /[{}[\]"]|\n[ \t]*```/g;
-const ENDS_BLOCK = /\s*(?:```|$)/y;
-const SPACE = /\s*/y;
+const ENDS_BLOCK = new RegExp(String.raw`\s*(?:\`{3}|(?:(?:${FRAMES_ANSWER})\s*){0,4}$)`, "y");
+const SPACE_AND_FRAMES = new RegExp(
+  String.raw`\s*(?:(?!${OPENS_REASONING}|${CLOSES_REASONING})(?:${FRAMES_ANSWER})\s*){0,4}`,
+  "y",
+);
 /** What follows a tag that a sentence only mentions. */
 const MID_SENTENCE = /[`'.,)]|" | +[a-z]+\b(?!\s*$)/y;
 /** What follows a value that an unescaped quote or a stray bracket closed too early. */
@@ -37,20 +45,23 @@ const MEMBER_AFTER = /\s*[,}\]]/y;
 const QUOTED_KEY = /["']([^"'\n]{1,100})["']\s*:/g;
 
 export function scanReply(text: string): Scan {
-  const scan: Scan = { found: [], bodyStart: 0, sawReasoning: false };
-  let reasoningEnds = true;
-  let at = scalarAt(text, 0, scan);
+  const bodyStart = endOfWordedReasoning(text) ?? 0;
+  const scan: Scan = { found: [], bodyStart, sawReasoning: bodyStart > 0, endsInReasoning: false };
+  const absentClosers = new Set<RegExp>();
+  let at = scalarAt(text, bodyStart, scan);
   for (let mark; scan.found.length <= MAX_VALUES && (mark = matchFrom(LANDMARK, text, at));) {
     const [token, opens, closes, fence] = mark;
     at = mark.index + token.length;
     if (fence) {
       at = scalarAt(text, at, scan);
     } else if (opens) {
-      const end: RegExpExecArray | null = reasoningEnds ? matchFrom(REASONING_END, text, at) : null;
-      reasoningEnds = end !== null;
+      const closer = closerOfReasoningAt(text, mark.index);
+      const end = absentClosers.has(closer) ? undefined : endOfMatch(closer, text, at);
+      if (!end) absentClosers.add(closer);
       const beginsLine = /(^|[\n>])\s*$/.test(text.slice(Math.max(mark.index - 20, 0), mark.index));
       if (!end && !beginsLine && matchFrom(MID_SENTENCE, text, at)) continue;
-      at = end ? end.index + end[0].length : text.length;
+      at = end ?? text.length;
+      scan.endsInReasoning = !end;
       scan.sawReasoning = true;
       if (scan.found.length === 0) scan.bodyStart = at;
       at = scalarAt(text, at, scan);
@@ -68,7 +79,7 @@ export function scanReply(text: string): Scan {
 
 /** A string, number or literal counts only where it fills the reply or a fence. */
 function scalarAt(text: string, from: number, scan: Scan): number {
-  const start = endOfMatch(SPACE, text, from)!;
+  const start = endOfMatch(SPACE_AND_FRAMES, text, from)!;
   if (!/[-\dtfnTFN"'“]/.test(text[start] ?? "")) return from;
   const read = parseValue(text, start);
   if (read.kind === "parsed" && matchFrom(ENDS_BLOCK, text, read.end)) {

@@ -11,13 +11,8 @@ export interface Shape {
 }
 
 export function shapeOf(schema: unknown): Shape {
-  const parts = [...rootParts(schema, schema, new Set())];
-  const keys = new Set(
-    parts.flatMap(({ properties, required }) => [
-      ...(isObject(properties) ? Object.keys(properties) : []),
-      ...(Array.isArray(required) ? (required as string[]) : []),
-    ]),
-  );
+  const parts = partsOf(schema, [schema]);
+  const keys = keysNamedBy(parts);
   const types = new Set(parts.flatMap(typesOf));
   if (keys.size > 0) types.add("object");
   const any = types.size === 0;
@@ -29,7 +24,21 @@ export function shapeOf(schema: unknown): Shape {
   };
 }
 
-/** Every subschema that describes the root value itself. */
+export function keysNamedBy(parts: Record<string, unknown>[]): Set<string> {
+  return new Set(
+    parts.flatMap(({ properties, required }) => [
+      ...(isObject(properties) ? Object.keys(properties) : []),
+      ...(Array.isArray(required) ? (required as string[]) : []),
+    ]),
+  );
+}
+
+/** Every subschema of `root` that describes the same value as one of `schemas` does. */
+export function partsOf(root: unknown, schemas: unknown[]): Record<string, unknown>[] {
+  const seen = new Set();
+  return schemas.flatMap((schema) => [...rootParts(root, schema, seen)]);
+}
+
 function* rootParts(
   root: unknown,
   part: unknown,
