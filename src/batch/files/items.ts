@@ -1,10 +1,10 @@
 import type { ItemId } from "../../contract/batch.ts";
 import { UsageError } from "../../support/errors.ts";
-import { isObject } from "../../support/json.ts";
 import { readStart, type Source } from "../../support/text-file.ts";
 import { quote } from "../../support/text.ts";
-import { looseMember } from "../../task/prompt.ts";
-import { jsonArray, jsonLines, type Row } from "./json-rows.ts";
+import { looseMember } from "../../task/fields.ts";
+import { firstValue, jsonArray, jsonLines, type Row } from "./json-rows.ts";
+import { whyNotOneItem } from "./whole-table.ts";
 
 export interface Item {
   id: ItemId;
@@ -24,21 +24,23 @@ export async function* readRows(source: Source): AsyncGenerator<Row> {
   }
   const isList = first.startsWith("[") && !/^.*]\s*\n\s*\[/.test(first);
   if (isList) return yield* jsonArray(source);
-  // One object that wraps a list of rows would otherwise pass for a batch of one.
-  let count = 0;
-  let wrapper: string | undefined;
-  for await (const row of jsonLines(source)) {
-    const members = isObject(row.value) && named(/\.json$/i) ? Object.entries(row.value) : [];
-    wrapper =
-      ++count === 1
-        ? members.find(([, part]) => Array.isArray(part) && isObject(part[0]))?.[0]
-        : undefined;
-    yield row;
+  const refuseWholeTable = (value: unknown) => {
+    const problem = whyNotOneItem(value, named(/\.(jsonl|ndjsonl?)$/i));
+    if (problem) throw new UsageError(`${source.name}: ${problem}`);
+  };
+  if (/^\{\s*\n/.test(first)) refuseWholeTable(await firstValue(source));
+  // The first row waits for the second, as only then is it known not to be the whole file.
+  const rows = jsonLines(source);
+  const opening = [await rows.next(), await rows.next()].flatMap((row) =>
+    row.done ? [] : [row.value],
+  );
+  if (opening.length === 1) refuseWholeTable(opening[0]!.value);
+  try {
+    yield* opening;
+    yield* rows;
+  } finally {
+    await rows.return(undefined);
   }
-  if (wrapper)
-    throw new UsageError(
-      `${source.name}: it is one object round the list "${wrapper}"; save that list alone, or one row as .jsonl`,
-    );
 }
 
 export async function* readItems(source: Source): AsyncGenerator<Item & { line: number }> {

@@ -34,6 +34,12 @@ export function parseJson(text: string, where: string): unknown {
   );
 }
 
+/** The value that a file begins with, over however many lines, if it can be read. */
+export async function firstValue(source: Source): Promise<unknown> {
+  const read = parseValue(await readAll(source), 0);
+  return read.kind === "parsed" ? read.value : undefined;
+}
+
 export async function* jsonLines(source: Source): AsyncGenerator<Row> {
   for await (const { text, line } of readLines(source)) {
     if (!/^\s*(#|\/\/)/.test(text))

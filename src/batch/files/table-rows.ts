@@ -10,7 +10,7 @@ import type { Row } from "./json-rows.ts";
 const DELIMITERS = [",", ";", "\t", "|"];
 const SAMPLE_ROWS = 50;
 const OPEN_QUOTE =
-  'a quote opens a cell that does not end in its row; quote the cell, and write a quote inside it as ""';
+  'a quote opens a cell that does not end in its row; quote the cell, and write a quote inside it as "", or use JSONL';
 
 const LENIENT: Options = {
   relax_column_count: true,
@@ -47,7 +47,7 @@ export async function* tableRows(source: Source, start: string): AsyncGenerator<
       next += raw.match(/\r\n|\r|\n/g)?.length ?? 1;
       if (isNote(record) || seen++ < headerAt) continue;
       const where = `${source.name}:${line}`;
-      if (header && record.some((cell) => swallowsRows(cell, delimiter, header!.length))) {
+      if (header && swallowsRows(record, raw, delimiter, header.length)) {
         throw new UsageError(`${where}: ${OPEN_QUOTE}`);
       }
       if (!header) header = namesOf(record, where, /\.[ct]sv$/i.test(source.name));
@@ -95,19 +95,31 @@ function headerIndex(rows: string[][]): number {
     : Math.max(index, 0);
 }
 
-/** A cell that has run on over the rows after it, because a quote in it opened a quoted cell. */
-function swallowsRows(cell: string, delimiter: string, width: number): boolean {
+/** Whether a record has run on over the rows after it, because a stray quote opened a quoted cell. */
+function swallowsRows(cells: string[], raw: string, delimiter: string, width: number): boolean {
+  const long = cells.filter((cell) => cell.includes("\n"));
+  if (long.length === 0 || width < 2) return false;
+  if (delimiter !== "\t") return long.some((cell) => isUnclosed(cell, delimiter, width));
+  // Many programs write TSV with no quoting at all, so each line may be a row by itself.
+  const lines = raw
+    .split(/\r\n|\r|\n/)
+    .filter(Boolean)
+    .map((line) => line.split(delimiter));
+  if (lines.some((line) => line.length !== width)) return false;
+  if (long.some((cell) => !raw.includes(`"${cell.replaceAll('"', '""')}"`))) return true;
+  // Both readings are sound. The quotes are believed unless the lines look like the table's rows.
+  const firsts = lines.map(([first]) => first!.replaceAll(/\d+/g, "0"));
+  const numberedAlike = firsts.every((first) => first.includes("0") && first === firsts[0]);
+  return numberedAlike || (width > 2 && lines.length > 2 && firsts.every(Boolean));
+}
+
+function isUnclosed(cell: string, delimiter: string, width: number): boolean {
   const [, ...later] = cell.split("\n");
-  if (later.length === 0) return false;
-  const unclosed =
+  return (
     cell.startsWith('"') &&
     cell.split('"').length % 2 === 1 &&
     !cell.endsWith('"') &&
-    cell.includes(delimiter);
-  return (
-    width > 1 &&
-    later.every((line) => line.split(delimiter).length === width) &&
-    (delimiter === "\t" || unclosed)
+    later.every((line) => line.split(delimiter).length === width)
   );
 }
 

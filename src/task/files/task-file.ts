@@ -1,9 +1,10 @@
-import { readFile } from "node:fs/promises";
 import { dirname, extname, resolve } from "node:path";
 import type { SchedulerSpec } from "../../schedulers/definition.ts";
 import { messageOf, UsageError } from "../../support/errors.ts";
 import { isObject } from "../../support/json.ts";
 import { parseOrExplain } from "../../support/parse.ts";
+import { readAll } from "../../support/text-file.ts";
+import { valueAt } from "../../validation/pointer.ts";
 import { taskFileSchema } from "../definition-schema.ts";
 import type { TaskDefinition } from "../definition.ts";
 import { type AnyTask, buildTask } from "../task.ts";
@@ -68,30 +69,49 @@ async function anchored(
       return { ...spec, cwd: beside(spec.cwd ?? "."), script: beside(spec.script) };
     case "kubernetes": {
       const { manifest, kubeconfig } = spec;
-      const read =
-        typeof manifest === "string"
-          ? await readData(beside(manifest), `${source}: scheduler.manifest`)
-          : manifest;
       return {
         ...spec,
-        manifest: read as typeof manifest,
+        manifest: (await readManifest(manifest, beside, source)) as typeof manifest,
         kubeconfig: kubeconfig && beside(kubeconfig),
       };
     }
   }
 }
 
+/** A manifest means what it means to kubectl, so one inside the task file is read a second time. */
+async function readManifest(
+  manifest: unknown,
+  beside: (path: string) => string,
+  taskPath: string,
+): Promise<unknown> {
+  const { parseAsKubectl } = await import("./kubectl-yaml.ts");
+  const source = `${taskPath}: scheduler.manifest`;
+  if (typeof manifest === "string") return readData(beside(manifest), source, parseAsKubectl);
+  return valueAt(await readData(taskPath, source, parseAsKubectl), "/scheduler/manifest");
+}
+
 /** JSON is YAML, so one parser reads both. */
-async function readData(path: string, source = path): Promise<unknown> {
+async function parseYaml(text: string): Promise<unknown> {
   const { parse } = await import("yaml");
+  return parse(text, { merge: true, logLevel: "error" });
+}
+
+async function readData(
+  path: string,
+  source = path,
+  parse: (text: string) => unknown = parseYaml,
+): Promise<unknown> {
+  const text = await readAll({ path, name: source });
   try {
-    return parse(await readFile(path, "utf8"), { merge: true, logLevel: "error" });
+    return await parse(text);
   } catch (error) {
     throw new UsageError(`${source}: ${firstLine(error).replace(/:$/, "")}`);
   }
 }
 
 async function importTasks(path: string): Promise<AnyTask[]> {
+  // The loader would garble a file that is not UTF-8 without a word.
+  await readAll({ path, name: path });
   const { createJiti } = await import("jiti");
   let exported: unknown[];
   try {

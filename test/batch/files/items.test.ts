@@ -1,8 +1,9 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { readItems } from "../../../src/batch/files/items.ts";
 import { surveyItems } from "../../../src/batch/files/survey.ts";
 import { defineTask } from "../../../src/index.ts";
-import { collect, jsonl, workspace } from "../../helpers/fixtures.ts";
+import { collect, jsonl, parseLines, workspace } from "../../helpers/fixtures.ts";
 
 const ROWS = [
   { id: "a", text: 'Say "hi", then; go' },
@@ -88,6 +89,17 @@ test.each([
     "i.txt:1: this is neither JSON nor the header of a table",
   ],
   ["i.json", JSON.stringify({ text: "", items: ROWS }), 'one object round the list "items"'],
+  [
+    "stdin",
+    '{"id":{"0":1,"1":2},"text":{"0":"a","1":"b"}}',
+    "stdin: it holds a table column by column",
+  ],
+  ["i.jsonl", '{"text":{"0":"a","1":"b"}}', "column by column"],
+  ["i.json", JSON.stringify({ id: [1, 2], text: ["a", "b"] }, null, 2), "column by column"],
+  ["i.json", JSON.stringify({ ...ROWS }), "its rows under their keys"],
+  ["i.json", JSON.stringify({ a: ROWS[0], b: ROWS[1] }), "a whole table"],
+  ["i.json", '{"columns":["text"],"index":[0],"data":[["a"]]}', "columns apart from its data"],
+  ["i.tsv", 'text\tnote\n"Hello\tx\nb\ty\nsize 5" wide\tz\n', "i.tsv:2: a quote opens a cell"],
   ["i.tsv", 'id\ttext\n1\t"Hello\n2\tb\n3\tsize 5"\n', "i.tsv:2: a quote opens a cell"],
   ["i.csv", 'id,text\n1,"5 inch\n2,b\n3,c" x\n', "i.csv:2: a quote opens a cell"],
   ["i.csv", "text\nHello, who\nWell, what\nYes, or no\n", "i.csv:2: the row has 2 cells"],
@@ -99,4 +111,36 @@ test.each([
     name: "UsageError",
     message: expect.stringContaining(message),
   });
+});
+
+test.each(["def f():\n\treturn 1", "name\tage\nAda\t36", 'Scores:\nAda\t"36"\nBob\t41'])(
+  "a quoted TSV cell may hold %j",
+  async (text) => {
+    const content = `id\ttext\n1\t"${text.replaceAll('"', '""')}"\n2\tb\n`;
+    for (const saved of [content, windows(content)]) {
+      const items = await collect(readItems(source("i.tsv", saved)));
+      expect(items.map(({ input }) => input.text)).toEqual([text, "b"]);
+    }
+  },
+);
+
+test.each([
+  ["i.jsonl", { choices: ["a", "b"], labels: [0, 1] }],
+  ["i.json", { text: "a", meta: { 0: "b" } }],
+  ["i.jsonl", { text: "\frac" }],
+])("%s may hold the one item %j", async (name, input) => {
+  expect(await collect(readItems(source(name, jsonl([input]))))).toMatchObject([{ input }]);
+});
+
+test.each(
+  parseLines(readFileSync(new URL("../../cases/item-files.jsonl", import.meta.url), "utf8")),
+)("$id", async ({ prompt, file, content, expect: { asked, refused } }) => {
+  const ask = async () => {
+    const { promptFor } = defineTask({ ...task.definition, prompt });
+    const items = await collect(readItems(source(file, content)));
+    return Promise.all(items.map(async ({ input }) => (await promptFor(input))[0].content));
+  };
+  const seen = await ask().catch((error) => error.message);
+  const refusal = expect.stringContaining(String(refused));
+  expect(seen).toEqual(asked ?? refusal);
 });

@@ -105,3 +105,50 @@ test("a template takes the input as text, and leaves other braces alone", async 
   const [{ content }] = await task.promptFor({ A: { b: "<b>$& {{input.list}}" }, list: [1] });
   expect(content).toBe('<b>$& {{input.list}} [1] like {"x": {"y": 1}}');
 });
+
+const latin1 = (text) => Buffer.from(text, "latin1");
+
+test.each([
+  [{ "t.yaml": latin1(yaml({ prompt: "Café {{input}}" })) }, "t.yaml: the file is not UTF-8"],
+  [{ "t.yaml": Buffer.from(`\ufeff${yaml()}`, "utf16le") }, "t.yaml: the file is not UTF-8"],
+  [{ "t.mjs": latin1('export const word = "café";') }, "t.mjs: the file is not UTF-8"],
+  [
+    { "t.yaml": yaml({ schema: "s.json" }), "s.json": latin1('{"enum": ["café"]}') },
+    "t.yaml: schema: the file is not UTF-8",
+  ],
+])("refuses text that is not UTF-8 (%#)", async (files, message) => {
+  await expect(load(files)).rejects.toThrow(message);
+});
+
+const MANIFEST = `kind: Job
+spec:
+  template:
+    spec:
+      hostNetwork: yes
+      automountServiceAccountToken: off
+      activeDeadlineSeconds: 1_000
+      volumes: [{ name: key, secret: { defaultMode: 0400 } }]
+      containers: [{ name: c, args: [2026-01-02, 12:30, "0400", 'no', 1.2.3] }]
+`;
+const withManifest = (manifest) =>
+  `${yaml({ prompt: "no" })}scheduler:\n  type: kubernetes\n  manifest: ${manifest}`;
+
+test.each([
+  ["inline", { "t.yaml": withManifest(`\n${MANIFEST}`.replaceAll("\n", "\n    ")) }],
+  ["by path", { "t.yaml": withManifest("job.yaml"), "job.yaml": `---\n${MANIFEST}---\n` }],
+])("a manifest given %s means what it means to kubectl", async (_how, files) => {
+  const [{ definition }] = await load(files);
+  expect(definition.prompt).toBe("no");
+  expect(definition.scheduler.manifest.spec.template.spec).toEqual({
+    hostNetwork: true,
+    automountServiceAccountToken: false,
+    activeDeadlineSeconds: 1000,
+    volumes: [{ name: "key", secret: { defaultMode: 256 } }],
+    containers: [{ name: "c", args: ["2026-01-02", "12:30", "0400", "no", "1.2.3"] }],
+  });
+});
+
+test("a manifest file holds one document", async () => {
+  const files = { "t.yaml": withManifest("job.yaml"), "job.yaml": `${MANIFEST}---\n${MANIFEST}` };
+  await expect(load(files)).rejects.toThrow("scheduler.manifest: the file holds 2 documents");
+});
