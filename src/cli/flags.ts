@@ -7,6 +7,29 @@ export function number(text: string): number {
   return Number(text);
 }
 
+/**
+ * A bare number is milliseconds to a run and seconds to `limits`. Each takes it only on its own side
+ * of this, so no number has both meanings.
+ */
+const LEAST_BARE_MILLISECONDS = 1000;
+
+/** A duration in which a bare number is milliseconds. */
+function milliseconds(text: string): string {
+  if (Number(text) > 0 && Number(text) < LEAST_BARE_MILLISECONDS) throw unitNeeded(text);
+  return text;
+}
+
+/** A duration in which a bare number is seconds, up to the first that is too many to be meant. */
+export function seconds(tooMany = LEAST_BARE_MILLISECONDS): (text: string) => string {
+  return (text) => {
+    if (Number(text) >= tooMany) throw unitNeeded(text);
+    return /^\s*[\d.]+\s*$/.test(text) ? `${Number(text)}s` : text;
+  };
+}
+
+const unitNeeded = (text: string) =>
+  new InvalidArgumentError(`Give the unit, as in ${Number(text)}s or ${Number(text)}ms.`);
+
 export const list = (text: string, earlier: string[] = []) => [
   ...earlier,
   ...text.split(",").map((part) => part.trim()),
@@ -42,7 +65,7 @@ export function withTaskFlags(command: Command): Command {
     .option("--max-output-tokens <n>", "the cap on one reply", number)
     .option("--repair <strategy>", "auto, regenerate, patch, resample or bare")
     .option("--max-attempts <n>", "answers put up for validation, the first included", number)
-    .option("--deadline <duration>", "such as 10s or 500ms")
+    .option("--deadline <duration>", "such as 10s or 500ms", milliseconds)
     .option("--max-dispatches <n>", "jobs that may be sent", number)
     .option("--max-transport-retries <n>", "repeats after a 429, a 5xx or a lost call", number)
     .option("--max-evidence-actions <n>", "evidence actions in a run", number)

@@ -90,9 +90,6 @@ function inputsOf(flags: Flags, report?: Report): LimitInputs {
   };
 }
 
-/** Everything here is in seconds, so a bare number is too. */
-function seconds(flag: string, text: string): number {
-  return (
-    parseOrExplain(durationSchema, /^[\d.]+$/.test(text) ? `${Number(text)}s` : text, flag) / 1000
-  );
+function seconds(flag: string, duration: string): number {
+  return parseOrExplain(durationSchema, duration, flag) / 1000;
 }

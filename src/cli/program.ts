@@ -3,7 +3,15 @@ import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import { DEFAULT_TASK_QUEUE } from "../contract/names.ts";
 import { FAILURE_REASONS, STATUSES, STOP_REASONS } from "../contract/status.ts";
-import { list, number, withBatchFlags, withJson, withQueue, withTaskFlags } from "./flags.ts";
+import {
+  list,
+  number,
+  seconds,
+  withBatchFlags,
+  withJson,
+  withQueue,
+  withTaskFlags,
+} from "./flags.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<
   string,
@@ -117,8 +125,8 @@ export function buildProgram(): Command {
     .option("--q <share>", "the chance that a repair is valid", number)
     .option("--output-tokens <n>", "tokens in a reply", number)
     .option("--decode-rate <n>", "output tokens per second", number)
-    .option("--prefill <seconds>", "time to the first token")
-    .option("--deadline <seconds>", "in seconds, or with a unit")
+    .option("--prefill <seconds>", "time to the first token", seconds(100))
+    .option("--deadline <seconds>", "in seconds, or with a unit", seconds())
     .option("--prompt-tokens <n>", "tokens in the prompt (default: measured, or 500)", number)
     .option("--feedback-tokens <n>", "tokens that a repair's feedback adds", number, 80)
     .option("--max-tokens <n>", "a token limit for one run", number)

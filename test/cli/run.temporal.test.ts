@@ -38,7 +38,7 @@ test("shows each attempt while the run goes on, and cancels it on Ctrl-C", async
   const { start } = await project([MALFORMED.replace("500", "\\u001b[2J"), { hang: true }], {
     limits: { deadline: "1m" },
   });
-  const command = start("run task.json");
+  const command = start("run task.json --input x");
   await expect
     .poll(() => command.output.stderr)
     .toMatch(/attempt 1: invalid\n.*int_type at \/num_samples/);
@@ -54,7 +54,7 @@ test("after kill -9, the same id goes on with the same run", async () => {
   const { start, run, requests } = await project([MALFORMED, { hang: true }, VALID], {
     limits: { deadline: "1m" },
   });
-  const command = `run task.json --json --id ${unique("resumed")}`;
+  const command = `run task.json --input x --json --id ${unique("resumed")}`;
   const first = start(command);
   await expect.poll(() => requests).toHaveLength(2);
   await first.kill();
@@ -72,7 +72,7 @@ test("after kill -9, the same id goes on with the same run", async () => {
 test("flags edit the task, and a draft comes from stdin", async () => {
   const { run, requests } = await project([MALFORMED, VALID]);
   const { json } = await run(
-    "run task.json --json --draft - --model other --max-attempts 3 --deadline 2m",
+    "run task.json --input x --json --draft - --model other --max-attempts 3 --deadline 2m",
     { stdin: MALFORMED },
   );
   expect(json).toMatchObject({ attempts: 3, limits: { deadline: 120_000 } });
@@ -81,6 +81,11 @@ test("flags edit the task, and a draft comes from stdin", async () => {
 
 test.each([
   ["run task.json --deadline soon", "--deadline: write a duration"],
+  ["run task.json --deadline 30", "Give the unit, as in 30s or 30ms"],
+  ["limits --v 0.9 --q 0.5 --deadline 30000", "Give the unit"],
+  ["limits --v 0.9 --q 0.5 --prefill 500", "Give the unit"],
+  ["run task.json --json", "--input: is missing"],
+  ["run fields.json", "--input: is missing"],
   ["run task.json --max-attempts 0", "--max-attempts: use at least 1"],
   ["run task.json --max-atempts 3", "Did you mean --max-attempts"],
   ["run task.json --input-json {x", "--input-json: "],
@@ -149,7 +154,7 @@ test("list finds a stop, show tells its story, and replay agrees from the server
     name,
     limits: { deadline: "2s" },
   });
-  const { operation: id } = (await run("run task.json --json")).json;
+  const { operation: id } = (await run("run task.json --input x --json")).json;
   await expect
     .poll(async () => (await run(`list --task ${name} --reason deadline --json`)).json)
     .toMatchObject([{ id, status: "repair_exhausted", error: "int_type" }]);
@@ -249,11 +254,10 @@ test("a profile picks the server and namespace, and a data converter hides the p
   expect((await run(`show ${json.operation}`, { env })).stdout).toContain('reply: {"split"');
 });
 
-test("says when the input is left empty, and when an outcome is an earlier one", async () => {
+test("says when an outcome is an earlier one", async () => {
   const { run, requests } = await project([VALID]);
-  const command = `run task.json --id ${unique("twice")}`;
+  const command = `run task.json --input x --id ${unique("twice")}`;
   const [first, second] = [await run(command), await run(command)];
-  expect(first.stderr).toContain("{{input}} is empty");
   expect([first, second].map(({ stderr }) => stderr.includes("begun earlier"))).toEqual([
     false,
     true,
@@ -288,7 +292,7 @@ test("names a misspelt keyword of the schema, and leaves other unknown ones alon
 
 test("a 404 names the address that was asked", async () => {
   const { run, task } = await project([{ http: 404 }]);
-  expect((await run("run task.json --json")).json.message).toContain(
+  expect((await run("run task.json --input x --json")).json.message).toContain(
     `${task.model.baseUrl}/chat/completions;`,
   );
 });
