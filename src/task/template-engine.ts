@@ -6,7 +6,7 @@ import { dottedMember, looseMember } from "./fields.ts";
 import { OPENS_OUTPUT, OPENS_TAG } from "./template-syntax.ts";
 
 /** Lists of what is allowed, so that no later Liquid can bring in files, a clock or chance. */
-const TAGS = "if unless case for break continue assign raw comment".split(" ");
+const TAGS = "if unless for break continue assign raw comment".split(" ");
 const FILTERS =
   `append capitalize default divided_by downcase escape first join json last lstrip minus
   plus prepend remove replace reverse round rstrip size slice sort split strip strip_newlines times
@@ -15,8 +15,12 @@ const FILTERS =
 const MAX_CHARS = 10_000_000;
 /** Steps are counted instead of time, so that a busy machine gives the same result. */
 const MAX_STEPS = 500_000;
-/** A long text or list may be compared or copied, so reading one counts as more steps. */
-const LENGTH_PER_STEP = 200;
+/** Reading, comparing or filtering a long value counts as more steps. */
+const LENGTH_PER_STEP = 50;
+
+interface CountingContext extends LiquidJs.Context {
+  spend(steps: number): void;
+}
 
 interface Engine {
   liquid: LiquidJs.Liquid;
@@ -46,12 +50,12 @@ function createEngine(library: typeof LiquidJs): Engine {
           ? super.readProperty(value as object, /^-?\d+$/.test(name) ? Number(name) : name)
           : looseMember(value, name);
       const value = dottedMember(owner, String(key), step);
-      if (Array.isArray(value) || typeof value === "string")
-        this.spend(value.length / LENGTH_PER_STEP);
+      // A loop copies its list, even if it stops at once.
+      if (Array.isArray(value)) this.spend(value.length / LENGTH_PER_STEP / 20);
       return value;
     }
 
-    private spend(steps: number): void {
+    spend(steps: number): void {
       this.steps += steps;
       if (this.steps > MAX_STEPS) throw new Error(`the template takes over ${MAX_STEPS} steps`);
     }
@@ -68,7 +72,23 @@ function createEngine(library: typeof LiquidJs): Engine {
   };
 }
 
-function createLiquid({ Liquid, toValue }: typeof LiquidJs): LiquidJs.Liquid {
+function spendOn(operands: unknown[], context: LiquidJs.Context): void {
+  const length = operands.reduce<number>((sum, operand) => sum + textOf(operand).length, 0);
+  (context as CountingContext).spend(length / LENGTH_PER_STEP);
+}
+
+type Operation = (...operands: unknown[]) => boolean;
+
+/** Liquid passes an operator the context after its operands. */
+const counted =
+  (operator: Operation): Operation =>
+  (...args) => {
+    spendOn(args.slice(0, -1), args.at(-1) as LiquidJs.Context);
+    return operator(...args);
+  };
+
+function createLiquid({ Liquid, defaultOperators, toValue }: typeof LiquidJs): LiquidJs.Liquid {
+  const operators = Object.entries(defaultOperators as Record<string, Operation>);
   const liquid = new Liquid({
     outputDelimiterLeft: OPENS_OUTPUT,
     tagDelimiterLeft: OPENS_TAG,
@@ -77,6 +97,7 @@ function createLiquid({ Liquid, toValue }: typeof LiquidJs): LiquidJs.Liquid {
     lenientIf: true,
     // An empty cell of a table is an empty string, and should count as absent.
     jsTruthy: true,
+    operators: Object.fromEntries(operators.map(([name, operator]) => [name, counted(operator)])),
     memoryLimit: MAX_CHARS,
     // Without one, Liquid asks Intl, which is slow to start.
     locale: "en-US",
@@ -87,13 +108,15 @@ function createLiquid({ Liquid, toValue }: typeof LiquidJs): LiquidJs.Liquid {
     },
   });
   for (const name of Object.keys(liquid.tags)) if (!TAGS.includes(name)) delete liquid.tags[name];
-  for (const name of Object.keys(liquid.filters))
-    if (!FILTERS.includes(name)) liquid.unregisterFilter(name);
-
-  // Liquid's own would write "[object Object]".
-  const join = liquid.filters.join as (...args: unknown[]) => string;
-  liquid.registerFilter("join", function (list: unknown, separator: unknown) {
-    return join.call(this, [list].flat().map(textOf), separator);
-  });
+  for (const [name, filter] of Object.entries(liquid.filters)) {
+    liquid.unregisterFilter(name);
+    if (!FILTERS.includes(name)) continue;
+    liquid.registerFilter(name, function (value: unknown, ...args: unknown[]) {
+      spendOn([value], this.context);
+      // Liquid's own `join` would write "[object Object]".
+      const given = name === "join" ? [value].flat().map(textOf) : value;
+      return (filter as (...operands: unknown[]) => unknown).call(this, given, ...args);
+    });
+  }
   return liquid;
 }

@@ -25,6 +25,7 @@ test.each([
   ['{"a": {{input.cost ($)}}} {{{input.q}}}', '{"a": 5} {x}'],
   ["{% for each in input.list %}{{forloop.index}}.{{each.text}} {% endfor %}", "1.one 2.two "],
   ["{% if input.hint or input.empty %}hint{% else %}none{% endif %}", "none"],
+  ['{% if input.q == "x" and not input.empty %}{{ input.list | json | size }}{% endif %}', "31"],
   ['{{ input.hint | default: "no" | upcase }}', "NO"],
   ["a\n{%- if input.q -%}\nb{% endif %} {{- input.q -}} c", "abxc"],
   [
@@ -83,6 +84,11 @@ test.each([
   ["Q: {question}", "text", "write {{input}}"],
   ["{% for a in (1..999999999) %}{% endfor %}", INPUT, "limit exceeded"],
   ["{% for a in (1..3000) %}{% for b in (1..3000) %}{% endfor %}{% endfor %}", INPUT, "steps"],
+  [
+    "{% for a in (1..999) %}{% if input == input %}{% endif %}{% endfor %}",
+    [Array(50_000).fill(1)],
+    "steps",
+  ],
   ["{% for a in (1..200) %}{{input}}{% endfor %}", "x".repeat(100_000), "limit exceeded"],
 ])("%s is refused for its input", async (prompt, input, message) => {
   await expect(render(prompt, input)).rejects.toMatchObject({
