@@ -8,7 +8,7 @@ import { parseOrExplain } from "../support/parse.ts";
 import type { TaskDefinition } from "../task/definition.ts";
 import { loadTasks } from "../task/files/task-file.ts";
 import { type AnyTask, buildTask, checkKey, isModelSpec } from "../task/task.ts";
-import { keywordMeantBy } from "../validation/json-schema.ts";
+import { slipsIn } from "../validation/slips.ts";
 import { isStandardSchema } from "../validation/standard-schema.ts";
 import { note } from "./output.ts";
 
@@ -61,17 +61,12 @@ export async function loadEdited(path: string, flags: TaskFlags): Promise<AnyTas
   );
 }
 
-/** JSON Schema ignores a keyword that it does not know, so a misspelt one checks nothing. */
+/** A schema from another file or a module may be a third party's, which its user cannot correct. */
 function noteMisspellings(task: AnyTask, path: string): void {
   const { schema } = task.definition;
   if (schema === undefined || isStandardSchema(schema)) return;
-  for (const keyword of task.schemaFor(undefined).unknownKeywords) {
-    const meant = keywordMeantBy(keyword);
-    if (meant)
-      note(
-        `mendloop: ${path}: schema: the unknown keyword "${keyword}" checks nothing; did you mean "${meant}"?`,
-      );
-  }
+  for (const slip of slipsIn(task.schemaFor(undefined).json))
+    note(`mendloop: ${path}: schema: ${slip}`);
 }
 
 export async function loadOne(path: string, flags: TaskFlags): Promise<AnyTask> {

@@ -1,7 +1,9 @@
 // Reduces a schema to what a provider's structured output takes. Reducing only ever widens what the
 // model may write, apart from closing objects to unlisted fields; the full schema is checked here.
 import { isObject } from "../support/json.ts";
+import { allowsNull } from "../validation/drafts.ts";
 import type { JsonSchema } from "../validation/json-schema.ts";
+import { typesOf } from "../validation/keywords/values.ts";
 import { localTarget } from "../validation/shape.ts";
 
 type Schema = Record<string, unknown>;
@@ -37,6 +39,8 @@ function reduceRoot(root: Schema, vendor: string): NativeSchema | undefined {
     found.parts += 1;
     // Recursion ends here too, as references are inlined.
     if (!isObject(part) || level >= MAX_LEVELS || found.parts > MAX_PARTS) return opened({});
+    if (allowsNull(part))
+      return { anyOf: [reduce({ ...part, nullable: false }, level), { type: "null" }] };
     if ("$ref" in part) {
       const extended = "properties" in part || "required" in part;
       return extended ? opened({}) : reduce(localTarget(root, part.$ref), level + 0.25);
@@ -51,6 +55,9 @@ function reduceRoot(root: Schema, vendor: string): NativeSchema | undefined {
     const reduced = Object.fromEntries(
       keywords.filter((key) => key in part).map((key) => [key, part[key]]),
     );
+    if ("type" in part) reduced.type = typeOf(part);
+    // Draft 3's `required: true` is the parent's business, and providers refuse it.
+    if (!Array.isArray(part.required)) delete reduced.required;
     if (Array.isArray(part.enum)) found.parts += part.enum.length;
     const branches = part.anyOf ?? part.oneOf;
     if (Array.isArray(branches)) {
@@ -65,7 +72,7 @@ function reduceRoot(root: Schema, vendor: string): NativeSchema | undefined {
         items: "prefixItems" in part ? opened({}) : reduce(part.items, level + 1),
       };
     }
-    return part.type === undefined ? typed(reduced) : reduced;
+    return reduced.type === undefined ? typed(reduced) : reduced;
   };
 
   const reduceObject = (part: Schema, reduced: Schema, level: number): Schema => {
@@ -103,6 +110,12 @@ function reduceRoot(root: Schema, vendor: string): NativeSchema | undefined {
   // Anthropic closes every object and wants a type on every value.
   if (vendor === "anthropic" && found.open) return undefined;
   return { schema, strict: !found.open && !found.optional && found.parts <= MAX_PARTS };
+}
+
+function typeOf(part: Schema): unknown {
+  const types = typesOf(part);
+  if (types.includes("any")) return undefined;
+  return types.length === 1 && !Array.isArray(part.type) ? types[0] : types;
 }
 
 /** Providers take a tool's parameters only as a plain object at the root. */

@@ -5,6 +5,11 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** Not an instance of a class, such as a Date or a Map. */
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return isObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+}
+
 /** The size of a value as Temporal stores it: bytes of UTF-8 JSON. */
 export function jsonBytes(value: unknown): number {
   const text = JSON.stringify(value) ?? "";
@@ -13,11 +18,22 @@ export function jsonBytes(value: unknown): number {
 
 /** JSON with sorted keys, so that equal values have equal text. */
 export function canonical(value: unknown): string {
-  return JSON.stringify(value, (_key, part: unknown) =>
-    isObject(part)
-      ? Object.fromEntries(Object.entries(part).toSorted(([a], [b]) => (a < b ? -1 : 1)))
-      : part,
-  );
+  return JSON.stringify(withSortedKeys(value));
+}
+
+/** A copy, because a replacer makes `JSON.stringify` several times slower. */
+function withSortedKeys(given: unknown): unknown {
+  if (typeof given !== "object" || given === null) return given;
+  const value: unknown =
+    "toJSON" in given && typeof given.toJSON === "function" ? given.toJSON() : given;
+  if (Array.isArray(value)) return value.map(withSortedKeys);
+  if (!isObject(value)) return value;
+  // On an ordinary object, assigning to this key would set the prototype.
+  const sorted: Record<string, unknown> = Object.hasOwn(value, "__proto__")
+    ? Object.create(null)
+    : {};
+  for (const key of Object.keys(value).toSorted()) sorted[key] = withSortedKeys(value[key]);
+  return sorted;
 }
 
 /** The longest start of a list that fits in `bytes`, and never less than one element. */

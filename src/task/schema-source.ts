@@ -1,6 +1,7 @@
 import { messageOf, UsageError } from "../support/errors.ts";
-import { isObject } from "../support/json.ts";
-import { type Schema, toSchema } from "../validation/schema.ts";
+import { isSchema } from "../validation/drafts.ts";
+import { requirePlainData } from "../validation/mistaken-schema.ts";
+import { fromJsonSchema, type Schema, toSchema } from "../validation/schema.ts";
 import type { TaskDefinition } from "./definition.ts";
 import { fieldOf } from "./prompt.ts";
 
@@ -24,18 +25,31 @@ export function toSchemaSource({
   return (input) => {
     // A CSV cell holds its schema as text.
     const carried = fieldOf(input, schemaFrom);
-    const text = typeof carried === "string" ? carried : JSON.stringify(carried);
+    const text = typeof carried === "string" ? carried : inField(schemaFrom, () => textOf(carried));
     if (cache.size === CACHED_SCHEMAS) cache.clear();
-    if (!cache.has(text)) cache.set(text, compileCarried(text, schemaFrom));
+    if (!cache.has(text))
+      cache.set(
+        text,
+        inField(schemaFrom, () => fromText(text)),
+      );
     return cache.get(text)!;
   };
 }
 
-function compileCarried(text: string, field: string): Schema {
+function textOf(carried: unknown): string {
+  requirePlainData(carried);
+  return JSON.stringify(carried);
+}
+
+function fromText(text: string): Schema {
+  const schema: unknown = JSON.parse(text);
+  if (!isSchema(schema)) throw new Error("expected a JSON Schema");
+  return fromJsonSchema(schema);
+}
+
+function inField<T>(field: string, read: () => T): T {
   try {
-    const schema: unknown = JSON.parse(text);
-    if (!isObject(schema) && typeof schema !== "boolean") throw new Error("expected a JSON Schema");
-    return toSchema(schema);
+    return read();
   } catch (error) {
     throw new UsageError(`the input's field "${field}": ${messageOf(error)}`);
   }

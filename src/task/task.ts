@@ -10,6 +10,7 @@ import { checkRulePaths, type Policy, toPolicy } from "../validation/policy.ts";
 import type { Schema } from "../validation/schema.ts";
 import { definitionSchema, specsSchema } from "./definition-schema.ts";
 import type { TaskDefinition } from "./definition.ts";
+import { argumentCheckOf } from "./evidence-arguments.ts";
 import { toPrompt } from "./prompt.ts";
 import { toSchemaSource } from "./schema-source.ts";
 
@@ -64,6 +65,7 @@ export function buildTask<Input, Value>(
   const { policy, schema } = definition;
   if (Array.isArray(policy) && schema)
     field("policy", () => checkRulePaths(policy, schemaFor(undefined).shape.keys));
+  field("evidence", () => definition.evidence?.map(argumentCheckOf));
   let loaded: ModelFunction | undefined;
   return {
     name: definition.name,

@@ -2,8 +2,8 @@ import type { GatherCall, Gathered } from "../contract/calls.ts";
 import { fault } from "../contract/faults.ts";
 import { MAX_EVIDENCE_CHARS } from "../contract/sizes.ts";
 import { clip } from "../support/text.ts";
+import { argumentCheckOf } from "../task/evidence-arguments.ts";
 import type { AnyTask } from "../task/task.ts";
-import { compileJsonSchema } from "../validation/json-schema.ts";
 import { forbidden } from "../validation/policy.ts";
 import type { Host } from "./serve.ts";
 
@@ -15,10 +15,7 @@ export async function gather(
 ): Promise<Gathered> {
   const found = task.definition.evidence?.find(({ name }) => name === action);
   if (!found) return fault("bad_task", `The task has no evidence action named ${action}.`);
-  const [error] = compileJsonSchema({
-    allOf: [{ type: "object" }],
-    ...(found.parameters as object),
-  })(args);
+  const [error] = argumentCheckOf(found)(args);
   if (error)
     return {
       kind: "refused",

@@ -2,26 +2,41 @@
 import { hash } from "node:crypto";
 import type { Forbidden, Invalid, Verdict } from "../contract/calls.ts";
 import { clipIssue, issue } from "../contract/issue.ts";
-import type { Grounding, Issue } from "../contract/outcome.ts";
+import type { Issue } from "../contract/outcome.ts";
 import { MAX_BYTES, MAX_ERRORS, MAX_QUOTED_BYTES } from "../contract/sizes.ts";
-import { canonical, isObject, type Json, jsonBytes } from "../support/json.ts";
+import { canonical, type Json, jsonBytes } from "../support/json.ts";
 import { clip } from "../support/text.ts";
-import type { CheckResult, Finding, TaskContext } from "../task/definition.ts";
+import type { TaskContext } from "../task/definition.ts";
 import type { AnyTask } from "../task/task.ts";
 import { asPatch } from "../validation/patch.ts";
+import { BrokenPolicy } from "../validation/policy.ts";
 import type { Reading } from "../validation/read-reply.ts";
 import type { Schema } from "../validation/schema.ts";
+import { runChecks } from "./run-checks.ts";
+
+const UNCHECKED_VALUE = issue(
+  "ambiguous",
+  "The reply holds another value beside the answer. Give the answer and nothing else.",
+);
 
 export interface Case extends TaskContext<unknown> {
   task: AnyTask;
   schema: Schema;
 }
 
-/** `text` is the reply as written, for the repair request to quote. */
-export async function judge(reading: Reading, text: string, subject: Case): Promise<Verdict> {
+/**
+ * `text` is the reply as written, for the repair request to quote. `others` are values from
+ * elsewhere in the reply.
+ */
+export async function judge(
+  reading: Reading,
+  text: string,
+  subject: Case,
+  others: Json[] = [],
+): Promise<Verdict> {
   const { task, schema, input } = subject;
-  const early = await policyBeforeSchema(reading.candidates, subject);
-  if (early) return early;
+  const { violation, thrown } = await screen([...others, ...reading.candidates], subject);
+  if (violation) return violation;
   if (!reading.ok) return invalid(task, [reading.error], text);
 
   const validated = await schema.validate(reading.value);
@@ -29,52 +44,42 @@ export async function judge(reading: Reading, text: string, subject: Case): Prom
   const { value } = validated;
   const late = await task.policy(value, input);
   if (late) return late;
+  if (thrown.has(reading.value)) throw thrown.get(reading.value);
+  if (thrown.size > 0) return invalid(task, [UNCHECKED_VALUE], text);
 
   const json = canonical(value);
   if (Buffer.byteLength(json) > MAX_BYTES) {
     return invalid(task, [issue("too_large", "The value is over the limit of 1 MB.")], text);
   }
-  const { errors, grounding } = await runChecks(value, subject);
+  const { errors, grounding } = await runChecks(task.definition.checks ?? [], value, subject);
   if (errors.length > 0) return { ...invalid(task, errors, text, reading.value), grounding };
   return { kind: "valid", value, digest: hash("sha256", json, "base64url"), grounding };
 }
 
 /**
  * A policy that throws on a malformed value has only met a shape it did not expect, which the schema
- * will report. If the value is well formed, the same throw comes again after the schema.
+ * will report. It has not passed that value either, so the caller must not accept the reply.
  */
+async function screen(values: Json[], { task, input }: Case) {
+  const thrown = new Map<Json, unknown>();
+  for (const value of values) {
+    try {
+      const violation = await task.policy(value, input);
+      if (violation) return { violation, thrown };
+    } catch (error) {
+      if (error instanceof BrokenPolicy) throw error;
+      thrown.set(value, error);
+    }
+  }
+  return { thrown };
+}
+
+/** For values that will not be accepted whatever the policy says. */
 export async function policyBeforeSchema(
   values: Json[],
-  { task, input }: Case,
+  subject: Case,
 ): Promise<Forbidden | undefined> {
-  for (const value of values) {
-    const violation = await task.policy(value, input).catch(() => undefined);
-    if (violation) return violation;
-  }
-  return undefined;
-}
-
-async function runChecks(
-  value: Json,
-  { task, input, signal }: Case,
-): Promise<{ errors: Issue[]; grounding?: Grounding }> {
-  const errors: Issue[] = [];
-  let grounding: Grounding | undefined;
-  for (const check of task.definition.checks ?? []) {
-    const result: CheckResult | boolean = await check(structuredClone(value), { input, signal });
-    if (typeof result === "boolean")
-      throw new Error("A check returns a message or nothing, not true or false.");
-    const counted = isObject(result) && "errors" in result ? result : undefined;
-    grounding = counted?.grounding ?? grounding;
-    const findings = counted?.errors ?? ([result ?? []].flat() as Finding[]);
-    errors.push(...findings.slice(0, MAX_ERRORS + 1).map(toIssue));
-  }
-  return { errors, grounding };
-}
-
-function toIssue(finding: Finding): Issue {
-  if (typeof finding === "string") return issue("check", finding);
-  return issue(finding.code ?? "check", finding.message, finding.path);
+  return (await screen(values, subject)).violation;
 }
 
 export function invalid(task: AnyTask, errors: Issue[], text: string, value?: Json): Invalid {

@@ -61,20 +61,24 @@ export async function readTurn(reply: ModelReply, subject: TurnCase): Promise<Re
     return { turn: { kind: "action", action: tool!, args: args.value }, text: shown };
   }
 
-  const verdict =
-    (await policyBeforeSchema(others, subject)) ??
-    (await (patching ? judgePatch(envelope, subject) : judgeWhole(reading, text, subject)));
+  const verdict = await (patching
+    ? judgePatch(envelope, subject)
+    : judgeWhole(reading, envelope, subject));
   const recovered = reading.ok && reading.recovered.length > 0 ? reading.recovered : undefined;
   return { turn: { kind: role, verdict }, text, recovered };
 }
 
 /** A wrapper that the schema rejects keeps the schema's errors, which name the missing fields. */
-async function judgeWhole(reading: Reading, text: string, subject: TurnCase): Promise<Verdict> {
+async function judgeWhole(
+  reading: Reading,
+  { text, others }: Envelope,
+  subject: TurnCase,
+): Promise<Verdict> {
   const { schema } = subject;
   const error = reading.ok && wrapperIn(reading.value, schema.json);
   if (!error || "errors" in (await schema.validate(reading.value)))
-    return judge(reading, text, subject);
-  return judge({ ok: false, candidates: reading.candidates, error }, text, subject);
+    return judge(reading, text, subject, others);
+  return judge({ ok: false, candidates: reading.candidates, error }, text, subject, others);
 }
 
 /** Where a task names no tool for its answer, the arguments of any tool it does not know are one. */
@@ -101,13 +105,14 @@ async function noAnswer(
 }
 
 /** Judges the value that a patch makes of the last one, or a whole value sent in its place. */
-function judgePatch({ reading, text }: Envelope, subject: TurnCase): Promise<Verdict> {
+function judgePatch(envelope: Envelope, subject: TurnCase): Promise<Verdict> {
+  const { reading, text, others } = envelope;
   const results = reading.candidates.map((value) => patched(value, subject));
   const candidates = results.flatMap((result) => ("value" in result ? [result.value] : []));
-  if (!reading.ok) return noAnswer(subject, reading.error, candidates, text);
+  if (!reading.ok) return noAnswer(subject, reading.error, [...others, ...candidates], text);
   const result = results[0]!;
-  if ("error" in result) return noAnswer(subject, result.error, candidates, text);
-  return judgeWhole({ ...reading, value: result.value, candidates }, text, subject);
+  if ("error" in result) return noAnswer(subject, result.error, [...others, ...candidates], text);
+  return judgeWhole({ ...reading, value: result.value, candidates }, envelope, subject);
 }
 
 function patched(value: Json, { rejection, schema }: TurnCase): { value: Json } | { error: Issue } {

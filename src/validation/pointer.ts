@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import patch from "fast-json-patch";
 
 export function toPointer(keys: readonly PropertyKey[]): string {
@@ -18,4 +19,20 @@ export function memberOf(value: unknown, key: string): unknown {
 
 export function valueAt(value: unknown, pointer: string): unknown {
   return keysOf(pointer).reduce(memberOf, value);
+}
+
+/** What the part of a `$ref` after its `#` points to. Not every writer encodes a `%` in a key. */
+export function fragmentTarget(root: unknown, fragment: string): unknown {
+  return valueAt(root, unescape(fragment)) ?? valueAt(root, fragment);
+}
+
+/** Where an object stands inside another, by identity. */
+export function pointerTo(part: unknown, whole: unknown): string | undefined {
+  if (part === whole) return "";
+  if (typeof whole !== "object" || whole === null) return undefined;
+  for (const [key, member] of Object.entries(whole)) {
+    const rest = pointerTo(part, member);
+    if (rest !== undefined) return toPointer([key]) + rest;
+  }
+  return undefined;
 }

@@ -1,10 +1,14 @@
+import { z } from "zod";
 import type { Forbidden } from "../contract/calls.ts";
 import { clipIssue, issue } from "../contract/issue.ts";
 import { UsageError } from "../support/errors.ts";
 import { quote } from "../support/text.ts";
-import { compileJsonSchema, type JsonSchema } from "./json-schema.ts";
+import { checksSomething } from "./drafts.ts";
+import { type JsonSchema, toValidator } from "./json-schema.ts";
 import { keysOf, memberOf, toPointer } from "./pointer.ts";
+import { refuseUnknownKeywords } from "./slips.ts";
 import { meantBy } from "./spelling.ts";
+import { UnfinishedCheck } from "./time-limit.ts";
 
 /** A rule on one field. Where the field is absent the rule is silent, and the schema speaks. */
 export interface PolicyRule {
@@ -12,7 +16,7 @@ export interface PolicyRule {
   /** A JSON Pointer, in which `*` stands for every element or key. Default: the whole value. */
   path?: string;
   /** The values allowed, as a JSON Schema or a predicate. */
-  allow: JsonSchema | ((value: unknown) => boolean);
+  allow: JsonSchema | ((value: unknown) => boolean | Promise<boolean>);
   /** Ends the outcome's `nextAction`. */
   hint?: string;
 }
@@ -32,15 +36,42 @@ export type PolicyFunction<Input = unknown> = (
 
 export type Policy = (value: unknown, input: unknown) => Promise<Forbidden | undefined>;
 
+/** The policy gave no verdict, and the shape of the value is no excuse. */
+export class BrokenPolicy extends Error {}
+
+const violationSchema = z.object({
+  code: z.string().min(1),
+  message: z.string().nullish(),
+  path: z.string().nullish(),
+  hint: z.string().nullish(),
+});
+
 export function toPolicy(policy: PolicyRule[] | PolicyFunction = []): Policy {
   const checks = typeof policy === "function" ? [policy] : policy.map(toFunction);
-  return async (value, input) => {
-    for (const check of checks) {
+  return (value, input) =>
+    firstFound(checks, async (check) => {
       const violation = await check(value, { input });
-      if (violation) return forbidden(violation);
+      return violation === undefined || violation === null ? undefined : forbidden(violation);
+    });
+}
+
+/** A throw waits until the rest have been looked at, so that it cannot hide a violation among them. */
+async function firstFound<Item, Found>(
+  items: Item[],
+  look: (item: Item) => Promise<Found | undefined>,
+): Promise<Found | undefined> {
+  const thrown: unknown[] = [];
+  for (const item of items) {
+    try {
+      const found = await look(item);
+      if (found) return found;
+    } catch (error) {
+      if (error instanceof BrokenPolicy) throw error;
+      thrown.push(error);
     }
-    return undefined;
-  };
+  }
+  if (thrown.length > 0) throw thrown[0];
+  return undefined;
 }
 
 /** Throws if a rule's path just misses one of the schema's keys, as it would then never apply. */
@@ -56,33 +87,71 @@ export function checkRulePaths(rules: PolicyRule[], keys: ReadonlySet<string>): 
   }
 }
 
-export function forbidden({ code, message, path, hint }: Violation): Forbidden {
-  const error = issue(code, message ?? `The policy ${code} forbids this value.`, path);
-  return { kind: "forbidden", error: clipIssue(error), hint };
+export function forbidden(violation: Violation): Forbidden {
+  const { data } = violationSchema.safeParse(violation);
+  if (!data)
+    throw new BrokenPolicy(
+      `A policy returns {code, message?, path?, hint?} to forbid a value, and nothing to allow it; got ${quote(violation)}.`,
+    );
+  const { code, message, path, hint } = data;
+  const error = issue(code, message ?? `The policy ${code} forbids this value.`, path ?? "");
+  return { kind: "forbidden", error: clipIssue(error), hint: hint ?? undefined };
 }
 
+/** Of the values at a rule's path, the first that it does not allow, and why. */
+type Objection = { index: number; reason: string } | undefined;
+
 function toFunction({ code, path = "", allow, hint }: PolicyRule): PolicyFunction {
-  const errorsIn =
-    typeof allow === "function" ? undefined : compileJsonSchema(allow, { strict: true });
+  const objectionTo =
+    typeof allow === "function" ? byPredicate(allow, code) : bySchema(allow, code);
   const keys = keysOf(path);
-  return (whole) => {
-    for (const [at, value] of select(whole, keys, [])) {
-      const [error] = errorsIn?.(value) ?? [];
-      if (typeof allow === "function" ? allow(value) : !error) continue;
-      const message = `Forbidden by policy: ${error?.message ?? `${quote(value)} is not allowed.`}`;
-      return { code, message, path: toPointer(at), hint };
-    }
-    return undefined;
+  return async (whole) => {
+    const places = select(whole, keys);
+    const objection = await objectionTo(places.map(({ value }) => value));
+    if (!objection) return undefined;
+    const message = `Forbidden by policy: ${objection.reason}`;
+    return { code, message, path: toPointer(places[objection.index]!.at), hint };
   };
 }
 
-function* select(
-  value: unknown,
-  [key, ...rest]: string[],
-  at: string[],
-): Generator<[string[], unknown]> {
-  if (value === undefined) return;
-  if (key === undefined) return yield [at, value];
-  const members = key === "*" && typeof value === "object" ? Object.keys(value ?? {}) : [key];
-  for (const member of members) yield* select(memberOf(value, member), rest, [...at, member]);
+function byPredicate(allow: (value: unknown) => unknown, code: string) {
+  return (values: unknown[]): Promise<Objection> =>
+    firstFound([...values.entries()], async ([index, value]) => {
+      const allowed = await allow(value);
+      if (typeof allowed !== "boolean")
+        throw new BrokenPolicy(
+          `The policy ${code}: allow returns true or false; got ${quote(allowed)}.`,
+        );
+      return allowed ? undefined : { index, reason: `${quote(value)} is not allowed.` };
+    });
+}
+
+function bySchema(allow: JsonSchema, code: string) {
+  const { firstInvalid } = toValidator(allow, refuseUnknownKeywords);
+  if (typeof allow === "object" && !checksSomething(allow))
+    throw new UsageError(
+      `the rule ${code} allows every value; say in "allow" which ones it should`,
+    );
+  return (values: unknown[]): Objection => {
+    try {
+      const invalid = firstInvalid(values);
+      return invalid && { index: invalid.index, reason: invalid.errors[0]!.message };
+    } catch (error) {
+      if (!(error instanceof UnfinishedCheck)) throw error;
+      throw new BrokenPolicy(`The policy ${code} could not be checked, as ${error.message}.`);
+    }
+  };
+}
+
+function select(whole: unknown, keys: string[]): { at: string[]; value: unknown }[] {
+  let places = [{ at: [] as string[], value: whole }];
+  for (const key of keys) {
+    const next: typeof places = [];
+    for (const { at, value } of places) {
+      const names = key === "*" && typeof value === "object" ? Object.keys(value ?? {}) : [key];
+      for (const name of names) next.push({ at: [...at, name], value: memberOf(value, name) });
+    }
+    places = next;
+  }
+  return places.filter(({ value }) => value !== undefined);
 }

@@ -1,10 +1,14 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Issue } from "../contract/outcome.ts";
-import { defined, type Json } from "../support/json.ts";
-import { compileJsonSchema, type JsonSchema } from "./json-schema.ts";
+import { isPlainObject, type Json } from "../support/json.ts";
+import { withNullHints } from "./hints.ts";
+import { compileJsonSchema, type JsonSchema, unfinishedIssue } from "./json-schema.ts";
+import { unwrapped } from "./mistaken-schema.ts";
+import { requireJsonTypes } from "./non-json-types.ts";
 import { toPointer } from "./pointer.ts";
 import { type Shape, shapeOf } from "./shape.ts";
 import { isStandardSchema, issuesOf } from "./standard-schema.ts";
+import { withinTime } from "./time-limit.ts";
 import { inputSchemaOf } from "./to-json-schema.ts";
 
 export type AnySchema<Value = unknown> = StandardSchemaV1<unknown, Value> | JsonSchema;
@@ -14,49 +18,83 @@ export interface Schema {
   /** What the model is shown. */
   json: JsonSchema;
   shape: Shape;
-  /** Those of `json` that its draft ignores. */
-  unknownKeywords: ReadonlySet<string>;
   validate(value: Json): Promise<{ value: Json } | { errors: Issue[] }>;
 }
 
 /** `shown` stands in for a Standard Schema whose library cannot write JSON Schema. */
 export function toSchema(schema: AnySchema, shown?: JsonSchema): Schema {
-  const standard = isStandardSchema(schema) ? schema : undefined;
-  const json = standard ? (shown ?? inputSchemaOf(standard) ?? true) : (schema as JsonSchema);
-  const unknownKeywords = new Set<string>();
-  const errorsIn = compileJsonSchema(json, {
-    onUnknown: (keyword) => unknownKeywords.add(keyword),
-  });
+  return isStandardSchema(schema) ? fromStandardSchema(schema, shown) : fromJsonSchema(schema);
+}
+
+export function fromJsonSchema(given: JsonSchema): Schema {
+  const json = unwrapped(given);
+  const errorsIn = feedbackFrom(json);
   return {
     json,
     shape: shapeOf(json),
-    unknownKeywords,
     async validate(value) {
-      if (!standard) {
+      const errors = errorsIn(value);
+      return errors.length > 0 ? { errors } : { value };
+    },
+  };
+}
+
+/** The library decides. Its JSON Schema only words the errors. */
+function fromStandardSchema(standard: StandardSchemaV1, shown?: JsonSchema): Schema {
+  requireJsonTypes(standard);
+  const json = shown ?? inputSchemaOf(standard) ?? true;
+  let feedback = shown === undefined ? undefined : feedbackFrom(shown);
+  const errorsIn = (value: Json) => (feedback ??= feedbackIfReadable(json))(value);
+  return {
+    json,
+    shape: shapeOf(json),
+    async validate(value) {
+      let result;
+      try {
+        result = await withinTime(() => standard["~standard"].validate(value));
+      } catch (error) {
+        const unfinished = unfinishedIssue(error);
         const errors = errorsIn(value);
-        return errors.length > 0 ? { errors } : { value };
+        return { errors: errors.length > 0 ? errors : [unfinished] };
       }
-      const result = await standard["~standard"].validate(value);
       if (result.issues) return { errors: issuesOf(result.issues, errorsIn(value), value) };
       return { value: asJson(result.value, []) };
     },
   };
 }
 
+function feedbackFrom(json: JsonSchema): (value: Json) => Issue[] {
+  const errorsIn = compileJsonSchema(json);
+  return (value) => withNullHints(errorsIn(value), value, errorsIn);
+}
+
+/** A library may hold a regular expression that is no JSON Schema pattern. Its own words then serve. */
+function feedbackIfReadable(json: JsonSchema): (value: Json) => Issue[] {
+  try {
+    return feedbackFrom(json);
+  } catch {
+    return () => [];
+  }
+}
+
 /** An outcome travels as JSON, where a Date or a Map would quietly become something else. */
 function asJson(value: unknown, path: string[]): Json {
   if (value === null || typeof value === "string" || typeof value === "boolean") return value;
   if (typeof value === "number" && Number.isFinite(value)) return value;
-  if (Array.isArray(value))
-    return value.map((item, index) => asJson(item, [...path, String(index)]));
-  if (
-    typeof value === "object" &&
-    [Object.prototype, null].includes(Object.getPrototypeOf(value))
-  ) {
-    const present = Object.entries(defined(value));
-    return Object.fromEntries(
-      present.map(([key, member]) => [key, asJson(member, [...path, key])]),
-    );
+  const memberAsJson = (member: unknown, key: string | number) => {
+    path.push(String(key));
+    const json = asJson(member, path);
+    path.pop();
+    return json;
+  };
+  if (Array.isArray(value)) return value.map(memberAsJson);
+  if (isPlainObject(value)) {
+    const copy = { ...value };
+    for (const key of Object.keys(copy)) {
+      if (copy[key] === undefined) delete copy[key];
+      else copy[key] = memberAsJson(copy[key], key);
+    }
+    return copy as Json;
   }
   throw new Error(
     `The schema's output at "${toPointer(path)}" is not JSON. Transform it after the run instead.`,

@@ -1,5 +1,5 @@
 import { isObject } from "../support/json.ts";
-import { valueAt } from "./pointer.ts";
+import { fragmentTarget } from "./pointer.ts";
 
 /** What an answer looks like from outside, so that the reader can tell one from its surroundings. */
 export interface Shape {
@@ -61,7 +61,7 @@ function* rootParts(
 /** The subschema that a `$ref` such as `#/$defs/job` points to. */
 export function localTarget(root: unknown, ref: unknown): unknown {
   if (typeof ref !== "string" || !/^#(\/|$)/.test(ref)) return undefined;
-  return valueAt(root, decodeURIComponent(ref.slice(1)));
+  return fragmentTarget(root, ref.slice(1));
 }
 
 function typesOf(part: Record<string, unknown>): unknown[] {

@@ -5,6 +5,7 @@ import { isObject } from "../../support/json.ts";
 import { parseOrExplain } from "../../support/parse.ts";
 import { readAll } from "../../support/text-file.ts";
 import { valueAt } from "../../validation/pointer.ts";
+import { refuseSlipsIn } from "../../validation/slips.ts";
 import { taskFileSchema } from "../definition-schema.ts";
 import type { TaskDefinition } from "../definition.ts";
 import { type AnyTask, buildTask } from "../task.ts";
@@ -15,6 +16,7 @@ export async function loadTasks(path: string): Promise<AnyTask[]> {
   const data = withoutEmptySections(await readData(path));
   requireQuotedTemplates(data, path);
   const { $schema: _hint, plan, ...file } = parseOrExplain(taskFileSchema, data, path);
+  if (isObject(file.schema)) refuseSlipsIn(file.schema, `${path}: schema`);
   const beside = (other: string) => resolve(dirname(path), other);
   const definition = {
     ...file,

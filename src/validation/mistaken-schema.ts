@@ -1,0 +1,89 @@
+// JSON Schema ignores what it does not know, so nearly anything loads as a schema that allows everything.
+import { UsageError } from "../support/errors.ts";
+import { isObject } from "../support/json.ts";
+import { ANNOTATIONS, checksSomething } from "./drafts.ts";
+import type { SchemaObject } from "./keywords/check.ts";
+import { isCompound, TYPES } from "./keywords/values.ts";
+
+/** Where providers and SDKs keep the schema inside a response format or a tool. */
+const WRAPPER_KEYS = `schema json_schema jsonSchema function format response_format
+  parameters input_schema inputSchema parametersJsonSchema responseSchema`.split(/\s+/);
+const WRAPPER_TYPES = new Set<unknown>(["json_schema", "function", "custom"]);
+const MAX_PARTS = 2_000_000;
+
+/** The schema itself, also if it came inside a wrapper. Throws if it only looks like one. */
+export function unwrapped(given: SchemaObject | boolean): SchemaObject | boolean {
+  if (!isObject(given)) return given;
+  const { type, ...others } = given;
+  const own = WRAPPER_TYPES.has(type) ? others : given;
+  const [key, second] = WRAPPER_KEYS.filter((each) => isObject(given[each]));
+  const { [key ?? ""]: inner, ...beside } = own;
+  if (checksSomething(beside) || "$schema" in given) return given;
+  if (second) throw new UsageError(`it has both "${key}" and "${second}"; give the schema itself`);
+  if (key) return unwrapped(inner as SchemaObject);
+  refuseLibrarySchema(given);
+  const stray = strayKeys(given).find((each) => looksLikeSchema(given[each]));
+  if (stray !== undefined && !isWrittenAsSchema(given)) throw checksNothing(stray);
+  return given;
+}
+
+/** Published documents that only define things for others to refer to check nothing by design. */
+function isWrittenAsSchema({ $id, id, $defs, definitions }: SchemaObject): boolean {
+  return isObject($defs ?? definitions) || [$id, id].some(isAddress);
+}
+
+const isAddress = (id: unknown) => typeof id === "string" && !looksLikeSchema(id);
+
+export const strayKeys = (schema: SchemaObject) =>
+  Object.keys(schema).filter((key) => !ANNOTATIONS.has(key) && !key.startsWith("x-"));
+
+export const checksNothing = (key: string) =>
+  new UsageError(
+    `it checks nothing, as "${key}" is no keyword; fields go under {type: object, properties: ...}`,
+  );
+
+function looksLikeSchema(part: unknown): boolean {
+  if (typeof part === "string") return Object.hasOwn(TYPES, part);
+  return isObject(part) && checksSomething(part);
+}
+
+/** zod and its like lose their rules on the way through JSON, and what is left allows too much. */
+export function refuseLibrarySchema(schema: SchemaObject): void {
+  const { def, _def: olderDef, kind, expects } = schema;
+  const isFromLibrary =
+    (isObject(def) && typeof def.type === "string" && def.type === (schema.type ?? def.type)) ||
+    (isObject(olderDef) && "typeName" in olderDef) ||
+    (kind === "schema" && typeof expects === "string") ||
+    Object.keys(schema).includes("~standard");
+  if (isFromLibrary)
+    throw new UsageError(
+      "a zod or other library's schema is no JSON Schema; give it as the task's whole schema, or convert it, as with z.toJSONSchema()",
+    );
+}
+
+/** Throws on what `JSON.stringify` would drop or empty, or would never finish writing. */
+export function requirePlainData(schema: unknown): void {
+  const sizes = new Map<unknown, number>();
+  const sizeOf = (part: unknown): number => {
+    const kind = typeof part === "function" ? "Function" : isCompound(part) && tagOf(part);
+    if (!kind) return 1;
+    if (/^(Function|Promise|Map|Set|RegExp)$/.test(kind))
+      throw new UsageError(`a JSON Schema cannot be or hold a ${kind}`);
+    if (!sizes.has(part)) {
+      if (isObject(part) && "~standard" in part) refuseLibrarySchema(part);
+      // An object that holds itself meets this size again.
+      sizes.set(part, Infinity);
+      sizes.set(
+        part,
+        Object.values(part as object).reduce((sum: number, each) => sum + sizeOf(each), 1),
+      );
+    }
+    return sizes.get(part)!;
+  };
+  if (sizeOf(schema) > MAX_PARTS)
+    throw new UsageError(
+      "it is too large when written out; put what repeats in $defs, and use $ref",
+    );
+}
+
+const tagOf = (part: unknown) => Object.prototype.toString.call(part).slice("[object ".length, -1);
