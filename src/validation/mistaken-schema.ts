@@ -1,9 +1,10 @@
 // JSON Schema ignores what it does not know, so nearly anything loads as a schema that allows everything.
 import { UsageError } from "../support/errors.ts";
 import { isObject } from "../support/json.ts";
-import { ANNOTATIONS, checksSomething } from "./drafts.ts";
+import { ANNOTATIONS, checksSomething, KEYWORDS } from "./drafts.ts";
 import type { SchemaObject } from "./keywords/check.ts";
-import { isCompound, TYPES } from "./keywords/values.ts";
+import { isCompound } from "./keywords/values.ts";
+import { meantBy } from "./spelling.ts";
 
 /** Where providers and SDKs keep the schema inside a response format or a tool. */
 const WRAPPER_KEYS = `schema json_schema jsonSchema function format response_format
@@ -22,7 +23,7 @@ export function unwrapped(given: SchemaObject | boolean): SchemaObject | boolean
   if (second) throw new UsageError(`it has both "${key}" and "${second}"; give the schema itself`);
   if (key) return unwrapped(inner as SchemaObject);
   refuseLibrarySchema(given);
-  const stray = strayKeys(given).find((each) => looksLikeSchema(given[each]));
+  const [stray] = strayKeys(given);
   if (stray !== undefined && !isWrittenAsSchema(given)) throw checksNothing(stray);
   return given;
 }
@@ -32,19 +33,15 @@ function isWrittenAsSchema({ $id, id, $defs, definitions }: SchemaObject): boole
   return isObject($defs ?? definitions) || [$id, id].some(isAddress);
 }
 
-const isAddress = (id: unknown) => typeof id === "string" && !looksLikeSchema(id);
+const isAddress = (id: unknown) => typeof id === "string" && /[/#:.]/.test(id);
 
 export const strayKeys = (schema: SchemaObject) =>
   Object.keys(schema).filter((key) => !ANNOTATIONS.has(key) && !key.startsWith("x-"));
 
-export const checksNothing = (key: string) =>
-  new UsageError(
-    `it checks nothing, as "${key}" is no keyword; fields go under {type: object, properties: ...}`,
-  );
-
-function looksLikeSchema(part: unknown): boolean {
-  if (typeof part === "string") return Object.hasOwn(TYPES, part);
-  return isObject(part) && checksSomething(part);
+export function checksNothing(key: string): UsageError {
+  const meant = meantBy(key, KEYWORDS.keys());
+  const advice = meant ? `did you mean "${meant}"?` : "fields go under {type: object, properties}";
+  return new UsageError(`it checks nothing, as "${key}" is no keyword; ${advice}`);
 }
 
 /** zod and its like lose their rules on the way through JSON, and what is left allows too much. */

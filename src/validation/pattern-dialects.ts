@@ -34,8 +34,8 @@ const POSIX = new Map(
   }),
 );
 
-/** These hold with or without the flag `m`. */
-const [START, END] = ["(?<![^])", "(?![^])"];
+/** These hold with or without the flag `m`. A lookaround alone would also match inside an emoji. */
+const [START, END] = ["^(?<![^])", "$(?![^])"];
 const OUTSIDE_CLASS: Record<string, string> = {
   "\\A": START,
   "\\z": END,

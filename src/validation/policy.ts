@@ -5,6 +5,7 @@ import { UsageError } from "../support/errors.ts";
 import { quote } from "../support/text.ts";
 import { checksSomething } from "./drafts.ts";
 import { type JsonSchema, toValidator } from "./json-schema.ts";
+import { isCompound } from "./keywords/values.ts";
 import { keysOf, memberOf, toPointer } from "./pointer.ts";
 import { refuseUnknownKeywords } from "./slips.ts";
 import { meantBy } from "./spelling.ts";
@@ -110,7 +111,7 @@ function toFunction({ code, path = "", allow, hint }: PolicyRule): PolicyFunctio
     const objection = await objectionTo(places.map(({ value }) => value));
     if (!objection) return undefined;
     const message = `Forbidden by policy: ${objection.reason}`;
-    return { code, message, path: toPointer(places[objection.index]!.at), hint };
+    return { code, message, path: toPointer(keysTo(places[objection.index]!)), hint };
   };
 }
 
@@ -143,15 +144,27 @@ function bySchema(allow: JsonSchema, code: string) {
   };
 }
 
-function select(whole: unknown, keys: string[]): { at: string[]; value: unknown }[] {
-  let places = [{ at: [] as string[], value: whole }];
-  for (const key of keys) {
-    const next: typeof places = [];
-    for (const { at, value } of places) {
-      const names = key === "*" && typeof value === "object" ? Object.keys(value ?? {}) : [key];
-      for (const name of names) next.push({ at: [...at, name], value: memberOf(value, name) });
+interface Place {
+  value: unknown;
+  key?: string;
+  parent?: Place;
+}
+
+const keysTo = ({ key, parent }: Place): string[] => (parent ? [...keysTo(parent), key!] : []);
+
+function select(whole: unknown, keys: string[]): Place[] {
+  let places: Place[] = [{ value: whole }];
+  for (const wanted of keys) {
+    const parents = places;
+    places = [];
+    for (const parent of parents) {
+      for (const key of wanted === "*" && isCompound(parent.value)
+        ? Object.keys(parent.value)
+        : [wanted]) {
+        const value = memberOf(parent.value, key);
+        if (value !== undefined) places.push({ value, key, parent });
+      }
     }
-    places = next;
   }
-  return places.filter(({ value }) => value !== undefined);
+  return places;
 }

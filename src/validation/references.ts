@@ -2,6 +2,7 @@
 import { canonical, isObject } from "../support/json.ts";
 import { type Draft, draftOf, isBefore, isSchema } from "./drafts.ts";
 import type { SchemaObject } from "./keywords/check.ts";
+import { isCompound } from "./keywords/values.ts";
 import { metaSchemaAt } from "./meta-schemas.ts";
 import { fragmentTarget } from "./pointer.ts";
 
@@ -14,6 +15,12 @@ export interface Resource {
   anchors: Map<string, SchemaObject>;
   /** `$recursiveAnchor` is the one with the empty name. */
   dynamicAnchors: Map<string, SchemaObject>;
+}
+
+interface Place {
+  resource: Resource;
+  /** The nearest id that its draft does not know. It explains only a reference that nothing else does. */
+  lastResort?: Resource;
 }
 
 export interface References {
@@ -31,7 +38,7 @@ const HOLDS_NAMES = new Set(
 );
 
 export function indexReferences(document: unknown): References {
-  const resources = new Map<unknown, Resource>();
+  const places = new Map<unknown, Place>();
   const byUri = new Map<string, Resource[]>();
 
   const addResource = (root: unknown, uri: string, parent?: Resource): Resource => {
@@ -42,54 +49,58 @@ export function indexReferences(document: unknown): References {
     return resource;
   };
 
-  const index = (part: unknown, outer: Resource): void => {
+  const index = (part: unknown, outer: Place): void => {
     if (Array.isArray(part)) for (const each of part) index(each, outer);
     if (!isObject(part)) return;
-    const resource = enter(part, outer);
-    resources.set(part, resource);
+    const place = enter(part, outer);
+    addAnchors(part, place.resource);
+    places.set(part, place);
     for (const [key, member] of Object.entries(part)) {
-      if (HOLDS_DATA.has(key)) continue;
-      index(HOLDS_NAMES.has(key) && isObject(member) ? Object.values(member) : member, resource);
+      if (HOLDS_DATA.has(key) || !isCompound(member)) continue;
+      index(HOLDS_NAMES.has(key) ? Object.values(member) : member, place);
     }
   };
 
-  const enter = (schema: SchemaObject, outer: Resource): Resource => {
-    let resource = outer;
+  const enter = (schema: SchemaObject, outer: Place): Place => {
     const id = schema.$id ?? schema.id;
-    if (typeof id === "string") {
-      const [uri, anchor] = split(id, outer.uri);
-      const named = uri === outer.uri ? outer : addResource(schema, uri, outer);
-      if (anchor && !named.anchors.has(anchor)) named.anchors.set(anchor, schema);
-      // An id that its draft does not know can still be referred to, but changes no other reference.
-      if (schema === outer.root || setsBase(schema, outer.draft)) resource = named;
-    }
-    addAnchors(schema, resource);
-    return resource;
+    if (typeof id !== "string") return outer;
+    const { resource } = outer;
+    const [uri, anchor] = split(id, resource.uri);
+    const named = uri === resource.uri ? resource : addResource(schema, uri, resource);
+    if (anchor && !named.anchors.has(anchor)) named.anchors.set(anchor, schema);
+    const isBase = schema === resource.root || setsBase(schema, named.draft);
+    return isBase ? { resource: named } : { resource, lastResort: named };
   };
 
   const top = addResource(document, DEFAULT_BASE);
-  index(document, top);
-  const resourceOf = (schema: unknown) => resources.get(schema) ?? resources.get(document) ?? top;
+  index(document, { resource: top });
+  const placeOf = (schema: unknown) =>
+    places.get(schema) ?? places.get(document) ?? { resource: top };
 
   const resourcesAt = (uri: string): Resource[] => {
     const meta = byUri.has(uri) ? undefined : metaSchemaAt(uri);
-    if (meta) index(meta, addResource(meta, uri));
+    if (meta) index(meta, { resource: addResource(meta, uri) });
     return byUri.get(uri) ?? [];
   };
 
   const targetOf = (ref: string, from: SchemaObject): unknown => {
-    const enclosing = outwardFrom(resourceOf(from));
-    const [uri, fragment] = split(ref, enclosing[0]!.uri);
-    const start = enclosing.findIndex((resource) => resource.uri === uri);
+    const { resource, lastResort } = placeOf(from);
     // Real schemas put an id above a `#/definitions/...` that means the root, so look outward too.
-    if (start !== -1) return firstTarget(enclosing.slice(start), fragment);
-    const targets = resourcesAt(uri).flatMap((resource) => targetIn(resource, fragment) ?? []);
-    if (targets.length > 1 && new Set(targets.map(canonical)).size > 1) return undefined;
+    const bases = [...outwardFrom(resource), ...(lastResort ? [lastResort] : [])];
+    for (const base of bases) {
+      const [uri, fragment] = split(ref, base.uri);
+      const own = [base, ...bases].find((each) => each.uri === uri);
+      const targets = (own ? [own] : resourcesAt(uri)).flatMap(
+        (each) => targetIn(each, fragment) ?? [],
+      );
+      if (targets.length > 1 && new Set(targets.map(canonical)).size > 1) return undefined;
+      if (targets.length > 0) return targets[0];
+    }
     // pydantic's `ref_template` is often given without the `#`.
-    return targets[0] ?? (/^\/[^#]+$/.test(ref) ? targetIn(top, ref) : undefined);
+    return /^\/[^#]+$/.test(ref) ? targetIn(top, ref) : undefined;
   };
 
-  return { resourceOf, targetOf };
+  return { resourceOf: (schema) => placeOf(schema).resource, targetOf };
 }
 
 function setsBase(schema: SchemaObject, draft: Draft): boolean {
@@ -116,14 +127,8 @@ function outwardFrom(resource: Resource): Resource[] {
   return resource.parent ? [resource, ...outwardFrom(resource.parent)] : [resource];
 }
 
-function firstTarget(resources: Resource[], fragment: string): unknown {
-  return resources.map((resource) => targetIn(resource, fragment)).find(isSchema);
-}
-
 function targetIn({ root, anchors }: Resource, fragment: string): unknown {
-  const isPointer = fragment === "" || fragment.startsWith("/");
-  const target = isPointer
-    ? fragmentTarget(root, fragment)
-    : (anchors.get(fragment) ?? fragmentTarget(root, `/${fragment}`));
-  return isSchema(target) ? target : undefined;
+  const pointer = fragment === "" || fragment.startsWith("/") ? fragment : `/${fragment}`;
+  const [named, pointed] = [anchors.get(fragment), fragmentTarget(root, pointer)];
+  return (pointer === fragment ? [pointed, named] : [named, pointed]).find(isSchema);
 }

@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Issue } from "../contract/outcome.ts";
-import { isPlainObject, type Json } from "../support/json.ts";
+import { defined, isPlainObject, type Json } from "../support/json.ts";
 import { withNullHints } from "./hints.ts";
 import { compileJsonSchema, type JsonSchema, unfinishedIssue } from "./json-schema.ts";
 import { unwrapped } from "./mistaken-schema.ts";
@@ -77,24 +77,22 @@ function feedbackIfReadable(json: JsonSchema): (value: Json) => Issue[] {
   }
 }
 
+function isJson(value: unknown): value is Json {
+  if (value === null || typeof value === "string" || typeof value === "boolean") return true;
+  if (Array.isArray(value)) return value.every(isJson);
+  return isPlainObject(value) ? Object.values(value).every(isJson) : Number.isFinite(value);
+}
+
 /** An outcome travels as JSON, where a Date or a Map would quietly become something else. */
 function asJson(value: unknown, path: string[]): Json {
-  if (value === null || typeof value === "string" || typeof value === "boolean") return value;
-  if (typeof value === "number" && Number.isFinite(value)) return value;
-  const memberAsJson = (member: unknown, key: string | number) => {
-    path.push(String(key));
-    const json = asJson(member, path);
-    path.pop();
-    return json;
-  };
-  if (Array.isArray(value)) return value.map(memberAsJson);
+  if (isJson(value)) return value;
+  if (Array.isArray(value))
+    return value.map((item, index) => asJson(item, [...path, String(index)]));
   if (isPlainObject(value)) {
-    const copy = { ...value };
-    for (const key of Object.keys(copy)) {
-      if (copy[key] === undefined) delete copy[key];
-      else copy[key] = memberAsJson(copy[key], key);
-    }
-    return copy as Json;
+    const present = Object.entries(defined(value));
+    return Object.fromEntries(
+      present.map(([key, member]) => [key, asJson(member, [...path, key])]),
+    );
   }
   throw new Error(
     `The schema's output at "${toPointer(path)}" is not JSON. Transform it after the run instead.`,
