@@ -275,13 +275,14 @@ test("says when a flag cannot raise the limit of running workers", async () => {
   ]);
 });
 
-test("names a misspelt keyword of the schema, and leaves other unknown ones alone", async () => {
+test("names a misspelt keyword of a schema in another file, and leaves other unknown ones alone", async () => {
   const schema = {
     requierd: ["a"],
     example: 1,
     properties: { typ: { minlength: 1, "x-order": 1 } },
   };
-  const { run } = await project([], { schema, policy: [] });
+  const { run, write } = await project([], { schema: "schema.json", policy: [] });
+  write("schema.json", schema);
   const { stderr } = await run("check task.json - --json", {
     stdin: jsonl([{ reply: '{"typ": "x"}' }]),
   });

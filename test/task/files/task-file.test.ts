@@ -64,7 +64,7 @@ test.each([
   ],
   [
     { policy: [{ code: "x", path: "/split", allow: { equals: "dev" } }] },
-    "policy: Keyword 'equals' is not a valid keyword",
+    'policy: the unknown keyword "equals" checks nothing',
   ],
   [{ scheduler: { type: "ftp" } }, "scheduler.type: use one of http, local"],
   [{ scheduler: { type: "local", command: "ls -l" } }, "scheduler.command: expected a list"],
@@ -73,6 +73,10 @@ test.each([
     "scheduler: manifest: kind: use one of Job",
   ],
   [{ plan: { root: ".", scope: ["src"] } }, "prompt: plan replaces it"],
+  [
+    { schema: { type: "object", requierd: ["a"] } },
+    'schema: the unknown keyword "requierd" checks nothing; did you',
+  ],
 ])("names the file, the field and the fix for %j", async (changes, message) => {
   const error = await load({ "t.yaml": yaml(changes) }).catch((thrown) => thrown);
   expect(error).toMatchObject({
