@@ -35,8 +35,6 @@ export interface ActivityOptions {
   searchable?: () => Promise<boolean>;
 }
 
-const THIS_PROCESS = randomUUID();
-
 const client = () => Context.current().client;
 
 /** The activities behind mendloop's workflows, for a worker of your own. Their names begin `mendloop`. */
@@ -54,6 +52,7 @@ export function activitiesFor(
 ): Activities {
   const registry = toRegistry(tasks);
   const paidCalls = new PaidCalls();
+  const worker = randomUUID();
 
   const prepareOne = async (call: PrepareCall, unwanted: AbortSignal) =>
     storeLargePrompt(client(), call, await perform(registry, prepare, call, unwanted));
@@ -83,7 +82,7 @@ export function activitiesFor(
     mendloopDispatch: (call) =>
       heartbeating((unwanted) => perform(registry, dispatch, call, unwanted)),
     mendloopJoin: (id, request) => heartbeating((unwanted) => join(id, request, unwanted)),
-    mendloopRecord: async (report) => ({ ...report, worker: THIS_PROCESS }),
+    mendloopRecord: async (report) => ({ ...report, worker }),
   };
 }
 

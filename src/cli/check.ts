@@ -29,7 +29,7 @@ export default async function check(
   const source = await openSource(repliesPath);
   let [total, rejected] = [0, 0];
   let trouble: number | undefined;
-  for await (const { value, line } of readRows(source)) {
+  for await (const { value, line } of readRows(source, "reply")) {
     const where = `${source.name}:${line}`;
     const { id, reply, finishReason, ...row } = parseOrExplain(rowSchema, value, where);
     total += 1;

@@ -27,6 +27,6 @@ export interface Activities {
   mendloopGather(call: GatherCall): Promise<Timed<Gathered>>;
   mendloopDispatch(call: DispatchCall): Promise<Timed<SendResult | Fault>>;
   mendloopJoin(id: string, request: RunRequest): Promise<Outcome>;
-  /** Gives its argument back with the name of its process, which puts both in the history. */
+  /** Gives its argument back with a name for its worker, which puts both in the history. */
   mendloopRecord(report: SegmentReport): Promise<SegmentReport & { worker: string }>;
 }

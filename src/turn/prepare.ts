@@ -3,7 +3,6 @@ import { type Fault, fault } from "../contract/faults.ts";
 import { estimateTokens } from "../contract/tokens.ts";
 import { digestOf } from "../support/digest.ts";
 import { messageOf } from "../support/errors.ts";
-import type { TaskDefinition } from "../task/definition.ts";
 import { toPrompt } from "../task/prompt.ts";
 import type { AnyTask } from "../task/task.ts";
 import { describeTask } from "./outline.ts";
@@ -46,7 +45,7 @@ export async function requestParts(
   const edited = digests && digests.outline !== current.digests.outline;
   const outline = edited ? await host.recordedOutline!(digests.outline) : current.outline;
   try {
-    const recorded = edited && outline.templates && toPrompt(outline.templates as TaskDefinition);
+    const recorded = edited && outline.templates && toPrompt(outline.templates);
     const prompt = messages ?? (await (recorded ? recorded(input) : task.promptFor(input)));
     return { outline, prompt, schema: task.schemaFor(input).json };
   } catch (error) {

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { ExternalStorage } from "@temporalio/common";
+import { Worker } from "@temporalio/worker";
+import { expect, test, vi } from "vitest";
 import { defineTask } from "../../src/index.ts";
 import { evalJob, MALFORMED, VALID } from "../helpers/eval-job.ts";
 import { client, collect, model, unique } from "../helpers/fixtures.ts";
@@ -73,6 +75,75 @@ test("replies of 50 KB, repaired, fit however many there are", async () => {
   const results = await collect(batch(numbered(400), { concurrency: 128 }));
   expect([results.length, statuses(results)]).toEqual([400, ["accepted_draft"]]);
   expect(results.every(({ value }) => value.notes.length === 25_000)).toBe(true);
+});
+
+test("large values reach the caller and the scheduler, each under its own item", async () => {
+  const valueOf = (input) => ({ split: "dev", num_samples: 1, notes: input.repeat(50_000) });
+  const sent = [];
+  const { requests, batch } = await batcher(
+    (request) => JSON.stringify(valueOf(/item-\d+\./.exec(promptOf(request))[0])),
+    {
+      scheduler: (job) => void sent.push(job),
+      limits: { deadline: "1m", maxDispatches: 1 },
+    },
+  );
+  const items = numbered(20);
+  const results = (await collect(batch(items, { dispatch: true }))).toSorted(
+    (a, b) => a.item - b.item,
+  );
+  expect([statuses(results), requests.length]).toEqual([["dispatched"], 20]);
+  expect(results.map(({ value }) => value)).toEqual(items.map(({ input }) => valueOf(input)));
+  expect(sent.map(({ notes }) => notes).toSorted()).toEqual(
+    results.map(({ value }) => value.notes).toSorted(),
+  );
+});
+
+test("a finished batch is read with no worker and no replay, through codecs and external storage", async () => {
+  const kept = [];
+  const driver = {
+    name: "memory",
+    type: "memory",
+    store: async (_context, payloads) =>
+      payloads.map((payload) => ({ claimData: { at: String(kept.push(payload) - 1) } })),
+    retrieve: async (_context, claims) => claims.map(({ claimData }) => kept[claimData.at]),
+  };
+  const flip = async (payloads) =>
+    payloads.map((payload) => ({ ...payload, data: payload.data.map((byte) => byte ^ 1) }));
+  const dataConverter = {
+    payloadCodecs: [{ encode: flip, decode: flip }],
+    externalStorage: new ExternalStorage({ drivers: [driver], payloadSizeThreshold: 300 }),
+  };
+  const notes = "n".repeat(100_000);
+  const task = defineTask(
+    evalJob({ model: () => JSON.stringify({ split: "dev", num_samples: 1, notes }) }),
+  );
+  const id = unique("batch");
+  const serving = await client({ tasks: [task], dataConverter });
+  const first = await collect(serving.batch(task, numbered(3), { id }));
+  await serving.close();
+  const replays = vi.spyOn(Worker, "runReplayHistory");
+  const reader = await client({ taskQueue: unique("nobody"), dataConverter });
+  expect(await collect(reader.batch(task.name, numbered(3), { id }))).toEqual(first);
+  expect([first.map(({ value }) => value.notes), replays.mock.calls]).toEqual([
+    Array(3).fill(notes),
+    [],
+  ]);
+  expect(kept.some(({ data }) => data.length > notes.length)).toBe(true);
+});
+
+test("an item whose answer waited past its deadline for a worker is run again", async () => {
+  const server = await model([{ after: 500, reply: VALID }, VALID]);
+  const task = defineTask(evalJob({ model: server.model, limits: { deadline: "2s" } }));
+  const id = unique("batch");
+  const first = await client({ tasks: [task] });
+  const cutShort = collect(first.batch(task, numbered(1), { id })).catch((error) => error);
+  await expect.poll(() => server.requests).toHaveLength(1);
+  await first.close();
+  expect((await cutShort).name).toBe("ClientClosedError");
+  await sleep(2000);
+  expect(
+    await collect((await client({ tasks: [task] })).batch(task, numbered(1), { id })),
+  ).toMatchObject([{ status: "accepted_draft", rerunOf: [{ because: "worker_gone" }] }]);
 });
 
 test("an id again gives the recorded results, unless its items differ", async () => {

@@ -1,42 +1,10 @@
-import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { BATCH, batchOf, itemOf } from "../helpers/batches.ts";
 import { ROOT } from "../helpers/cli.ts";
-import { evalJob, MALFORMED, VALID } from "../helpers/eval-job.ts";
-import {
-  client,
-  jsonl,
-  model,
-  parseLines,
-  scheduler,
-  unique,
-  workspace,
-} from "../helpers/fixtures.ts";
+import { MALFORMED, VALID } from "../helpers/eval-job.ts";
+import { client, model, scheduler, unique, workspace } from "../helpers/fixtures.ts";
 import { promptOf } from "../helpers/servers.ts";
-
-const BATCH = "batch task.json items.jsonl --out out.jsonl --concurrency 4";
-const itemOf = (request) => /"(i\d+)"/.exec(promptOf(request))[1];
-
-async function batchOf(count, script, { changes, embedded } = {}) {
-  const server = await model(script);
-  const ids = Array.from({ length: count }, (_, index) => `i${index}`);
-  const folder = workspace(
-    {
-      "task.json": evalJob({ model: server.model, ...changes }),
-      "items.jsonl": jsonl(ids.map((id) => ({ id }))),
-    },
-    { embedded },
-  );
-  const results = () =>
-    existsSync(folder.path("out.jsonl")) ? parseLines(folder.read("out.jsonl")) : [];
-  const complete = () =>
-    results()
-      .filter(({ status }) => status === "accepted_draft")
-      .map(({ item }) => item)
-      .toSorted()
-      .join() === ids.toSorted().join();
-  return { ...folder, requests: server.requests, results, complete };
-}
 
 test("the judge example scores eight of ten, and says what the other two could do", async () => {
   const verdicts = [

@@ -51,7 +51,8 @@ test.each([
       errors: [],
     });
     write("case.json", first.stdout);
-    expect((await run("check task.json case.json")).json.errors).toEqual(first.json.errors);
+    const checked = await run("check task.json case.json");
+    expect([checked.code, checked.json.errors]).toEqual([3, first.json.errors]);
     expect((await run("check task.json -", { stdin: second.stdout })).code).toBe(0);
     expect(await run(`show ${id} --attempt 3`)).toMatchObject({
       code: 2,

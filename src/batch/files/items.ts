@@ -11,8 +11,11 @@ export interface Item {
   input: unknown;
 }
 
-/** The rows of a JSONL, JSON, CSV or TSV file, told apart by its name or else by its start. */
-export async function* readRows(source: Source): AsyncGenerator<Row> {
+/**
+ * The rows of a JSONL, JSON, CSV or TSV file, told apart by its name or else by its start.
+ * An object that has text or null in `rowField` is surely a row, and not a whole table.
+ */
+export async function* readRows(source: Source, rowField?: string): AsyncGenerator<Row> {
   const start = await readStart(source);
   const first = start.trimStart();
   const named = (pattern: RegExp) => pattern.test(source.name);
@@ -25,6 +28,8 @@ export async function* readRows(source: Source): AsyncGenerator<Row> {
   const isList = first.startsWith("[") && !/^.*]\s*\n\s*\[/.test(first);
   if (isList) return yield* jsonArray(source);
   const refuseWholeTable = (value: unknown) => {
+    const own = rowField === undefined ? undefined : looseMember(value, rowField);
+    if (own === null || typeof own === "string") return;
     const problem = whyNotOneItem(value, named(/\.(jsonl|ndjsonl?)$/i));
     if (problem) throw new UsageError(`${source.name}: ${problem}`);
   };

@@ -70,7 +70,7 @@ async function requestOf(recorded: Recorded, call: ProposeCall): Promise<Request
       ...call,
       outline,
       followUp,
-      prompt: messages ?? (await toPrompt(templates as TaskDefinition)(input)),
+      prompt: messages ?? (await toPrompt(templates!)(input)),
       schema: schema ?? toSchemaSource({ schemaFrom } as TaskDefinition)(input).json,
     });
   } catch {

@@ -21,7 +21,7 @@ export class Recorder {
    * workflow task that is run again is told a size that its replay need not see.
    */
   full = false;
-  /** The process that made the last report. */
+  /** The worker that made the last report. */
   worker?: string;
   private readonly state: () => SegmentState;
   private readonly unrecorded: RecordedResult[] = [];
