@@ -12,16 +12,30 @@ export async function heartbeating<T>(body: (unwanted: AbortSignal) => Promise<T
   context.cancelled.catch(async () => {
     if (!(await willBeAskedAgain(context))) unwanted.abort(UNWANTED);
   });
-  const beat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+  let [beatAt, longestSilenceMs] = [Date.now(), 0];
+  const noteSilence = () =>
+    ([beatAt, longestSilenceMs] = [Date.now(), Math.max(longestSilenceMs, Date.now() - beatAt)]);
+  const beat = setInterval(() => (noteSilence(), context.heartbeat()), HEARTBEAT_MS);
   try {
     await requireNotTimedOut(context);
-    return await body(unwanted.signal);
+    const result = await body(unwanted.signal);
+    noteSilence();
+    if (longestSilenceMs > (context.info.heartbeatTimeoutMs ?? Infinity))
+      await reportDirectly(context, result);
+    return result;
   } finally {
     clearInterval(beat);
   }
 }
 
 type Activity = ReturnType<typeof Context.current>;
+
+/** The SDK drops the result of an activity that it has not heard from, even one that the server has. */
+async function reportDirectly({ client, info }: Activity, result: unknown): Promise<void> {
+  await client.activity
+    .complete({ ...info.workflowExecution!, activityId: info.activityId }, result)
+    .catch(() => {});
+}
 
 /** A call that the server gave up on, say while this process was suspended, is worth finishing. */
 async function willBeAskedAgain({

@@ -2,7 +2,7 @@ import parseDuration from "parse-duration";
 import { z } from "zod";
 import { drawTable } from "../analysis/views/table.ts";
 import { listRuns, type RunFilter } from "../runtime/history/list.ts";
-import { UsageError } from "../support/errors.ts";
+import { messageOf, UsageError } from "../support/errors.ts";
 import { parseOrExplain } from "../support/parse.ts";
 import { withSession } from "./connect.ts";
 import { EXIT } from "./exit.ts";
@@ -16,6 +16,8 @@ export default async function list(
   const filter = {
     ...flags,
     items,
+    onUnreadable: (id: string, error: unknown) =>
+      note(`The items of ${id} could not be read: ${messageOf(error)}`),
     since: flags.since === undefined ? undefined : timeOf(flags.since),
   };
   const runs = await withSession(async ({ client, name }) => {

@@ -93,9 +93,10 @@ test("large values reach the caller and the scheduler, each under its own item",
   );
   expect([statuses(results), requests.length]).toEqual([["dispatched"], 20]);
   expect(results.map(({ value }) => value)).toEqual(items.map(({ input }) => valueOf(input)));
-  expect(sent.map(({ notes }) => notes).toSorted()).toEqual(
-    results.map(({ value }) => value.notes).toSorted(),
-  );
+  expect([sent.length, new Set(sent.map(({ notes }) => notes))]).toEqual([
+    20,
+    new Set(results.map(({ value }) => value.notes)),
+  ]);
 });
 
 test("a finished batch is read with no worker and no replay, through codecs and external storage", async () => {
@@ -108,7 +109,7 @@ test("a finished batch is read with no worker and no replay, through codecs and 
     retrieve: async (_context, claims) => claims.map(({ claimData }) => kept[claimData.at]),
   };
   const flip = async (payloads) =>
-    payloads.map((payload) => ({ ...payload, data: payload.data.map((byte) => byte ^ 1) }));
+    payloads.map((payload) => ({ ...payload, data: payload.data?.map((byte) => byte ^ 1) }));
   const dataConverter = {
     payloadCodecs: [{ encode: flip, decode: flip }],
     externalStorage: new ExternalStorage({ drivers: [driver], payloadSizeThreshold: 300 }),

@@ -1,7 +1,11 @@
-import type { Client, WorkflowExecutionInfo } from "@temporalio/client";
+import type { Client } from "@temporalio/client";
+import type { Payload } from "@temporalio/common";
 import { BATCH_WORKFLOW, LOOP_WORKFLOW, SEARCH_ATTRIBUTES } from "../../contract/names.ts";
 import { reasonOf } from "../../contract/status.ts";
-import { fetchRecorded, localResults } from "../../temporal/records.ts";
+import { isOutage } from "../../temporal/errors.ts";
+import { decode } from "../../temporal/payloads.ts";
+import { fetchRecorded } from "../../temporal/records.ts";
+import { resultsIn } from "./item-results.ts";
 import { replayFaithfully } from "./replay.ts";
 
 type Indexed = Partial<Record<keyof typeof SEARCH_ATTRIBUTES, string>>;
@@ -10,6 +14,8 @@ export interface RunFilter extends Indexed {
   since?: Date;
   /** Whether a batch's finished items count as runs. */
   items?: boolean;
+  /** Told of each segment whose items had to be left out. */
+  onUnreadable?: (workflowId: string, error: unknown) => void;
 }
 
 interface ListedRun extends Indexed {
@@ -60,23 +66,48 @@ async function* singleRuns(
 
 async function* batchItems(client: Client, filter: RunFilter): AsyncGenerator<ListedRun> {
   const query = basicConditions(BATCH_WORKFLOW, filter).join(" AND ");
-  for await (const segment of client.workflow.list({ query })) {
-    const reasons = segment.memo?.reasons as string[] | undefined;
-    if (filter.reason && reasons && !reasons.includes(filter.reason)) continue;
-    for (const result of (await finishedItems(client, segment)).toReversed()) {
-      const { operation, task, status, lastError } = result;
-      const indexed = { task, status, reason: reasonOf(result), error: lastError?.code };
-      if (FIELDS.every(([field]) => (filter[field] ?? indexed[field]) === indexed[field]))
-        yield { id: operation, startedAt: segment.startTime.toISOString(), ...indexed };
+  // The SDK's own listing gives up at the first memo that another data converter wrote.
+  let nextPageToken: Uint8Array | undefined;
+  do {
+    const page = await client.workflowService.listWorkflowExecutions({
+      namespace: client.options.namespace,
+      query,
+      nextPageToken,
+    });
+    for (const { execution, memo, startTime } of page.executions) {
+      const workflowId = execution!.workflowId!;
+      const startedAt = new Date(
+        Number(startTime!.seconds) * 1000 + startTime!.nanos! / 1e6,
+      ).toISOString();
+      const results = await finishedItems(client, workflowId, memo?.fields?.reasons, filter).catch(
+        (error: unknown) => {
+          if (isOutage(error)) throw error;
+          filter.onUnreadable?.(workflowId, error);
+          return [];
+        },
+      );
+      for (const result of results.toReversed()) {
+        const { operation, task, status, lastError } = result;
+        const indexed = { task, status, reason: reasonOf(result), error: lastError?.code };
+        if (FIELDS.every(([field]) => (filter[field] ?? indexed[field]) === indexed[field]))
+          yield { id: operation, startedAt, ...indexed };
+      }
     }
-  }
+    nextPageToken = page.nextPageToken;
+  } while (nextPageToken.length > 0);
 }
 
-async function finishedItems(client: Client, { workflowId }: WorkflowExecutionInfo) {
+async function finishedItems(
+  client: Client,
+  workflowId: string,
+  memo: Payload | undefined,
+  { reason }: RunFilter,
+) {
+  const reasons = memo && (await decode<string[]>(client, { workflowId }, { payloads: [memo] }));
+  if (reason && reasons && !reasons.includes(reason)) return [];
   const recorded = await fetchRecorded(client, workflowId);
-  const reports = await localResults(recorded, "mendloopRecord");
-  if (reports.length > 0) return reports.flatMap(({ results }) => results);
-  // A segment of format 1 has no reports.
+  if (reasons) return resultsIn(recorded);
+  // A segment of format 1 has no memo, and records no results.
   const { items, states } = await replayFaithfully(recorded);
   return [...items.values()].filter(({ operation }) => "status" in (states.get(operation) ?? {}));
 }

@@ -48,6 +48,10 @@ export class ItemRun {
     return itemTokens({ steps: this.run?.steps ?? [], rerunOf: this.rerunOf });
   }
 
+  get promptTokens(): number | undefined {
+    return this.run?.prepared?.promptTokens;
+  }
+
   async finish(): Promise<RecordedResult> {
     const { pace, recorder } = this.setup;
     for (;;) {

@@ -126,8 +126,8 @@ export class Segment {
   }
 
   /** An item's own prompt is made only under its deadline, so admission goes by the last one made. */
-  private withLikelyPrompt(pinned: Pinned): Pinned {
-    return { promptTokens: this.outbox.promptTokens, ...pinned };
+  private withLikelyPrompt(pinned: Pinned, run?: ItemRun): Pinned {
+    return { promptTokens: run?.promptTokens ?? this.outbox.promptTokens, ...pinned };
   }
 
   private mustStop(): boolean {
@@ -154,7 +154,7 @@ export class Segment {
     });
     const first = this.admitted++ === 0;
     this.running.add(run);
-    if (pinned.kind === "pinned") tokens.hold(run, this.withLikelyPrompt(pinned));
+    if (pinned.kind === "pinned") tokens.hold(run, () => this.withLikelyPrompt(pinned, run));
     void run.finish().then((result) => {
       this.running.delete(run);
       tokens.settle(run);

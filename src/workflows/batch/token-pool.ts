@@ -12,7 +12,7 @@ interface Holder {
  */
 export class TokenPool {
   private left: number;
-  private readonly holds = new Map<Holder, number>();
+  private readonly holds = new Map<Holder, () => Pinned>();
 
   constructor(tokens = Infinity) {
     this.left = tokens;
@@ -27,7 +27,7 @@ export class TokenPool {
     if (!this.limited) return Infinity;
     const others = [...this.holds].filter(([holder]) => holder !== asking);
     return others.reduce(
-      (left, [holder, held]) => left - Math.max(held, holder.tokensCharged),
+      (left, [holder, pinned]) => left - Math.max(likelyTokens(pinned()), holder.tokensCharged),
       this.left,
     );
   }
@@ -40,8 +40,9 @@ export class TokenPool {
     return !this.limited || reserveTokens(pinned, this.ceilingFor()) !== undefined;
   }
 
-  hold(holder: Holder, pinned: Pinned): void {
-    if (this.limited) this.holds.set(holder, likelyTokens(pinned));
+  /** What it holds follows what is known of its prompt. */
+  hold(holder: Holder, pinned: () => Pinned): void {
+    if (this.limited) this.holds.set(holder, pinned);
   }
 
   settle(holder: Holder): void {
