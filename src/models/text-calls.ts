@@ -1,6 +1,6 @@
 import { isObject } from "../support/json.ts";
-import { endOfMatch } from "../validation/match.ts";
-import { parseValue } from "../validation/parser.ts";
+import { endOfMatch } from "../validation/reader/match.ts";
+import { parseValue } from "../validation/reader/parser.ts";
 import type { ModelReply, ToolCall } from "./model.ts";
 
 const OPENS = /\s*<tool_call>/y;

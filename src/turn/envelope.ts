@@ -5,7 +5,7 @@ import type { Issue } from "../contract/outcome.ts";
 import type { ModelReply, ToolCall } from "../models/model.ts";
 import { canonical, type Json } from "../support/json.ts";
 import { clip } from "../support/text.ts";
-import { type Reading, readReply } from "../validation/read-reply.ts";
+import { type Reading, readReply } from "../validation/reader/read-reply.ts";
 import type { Shape } from "../validation/shape.ts";
 
 export interface Envelope {

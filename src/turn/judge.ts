@@ -10,7 +10,7 @@ import type { TaskContext } from "../task/definition.ts";
 import type { AnyTask } from "../task/task.ts";
 import { asPatch } from "../validation/patch.ts";
 import { BrokenPolicy } from "../validation/policy.ts";
-import type { Reading } from "../validation/read-reply.ts";
+import type { Reading } from "../validation/reader/read-reply.ts";
 import type { Schema } from "../validation/schema.ts";
 import { runChecks } from "./run-checks.ts";
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { checkReply, defineTask } from "../../src/index.ts";
-import { readReply } from "../../src/validation/read-reply.ts";
+import { readReply } from "../../src/validation/reader/read-reply.ts";
 import { shapeOf } from "../../src/validation/shape.ts";
 import { parseLines } from "../helpers/fixtures.ts";
 

@@ -1,7 +1,7 @@
 import { UsageError } from "../../support/errors.ts";
 import { readAll, readLines, type Source } from "../../support/text-file.ts";
-import { endOfMatch } from "../../validation/match.ts";
-import { parseValue } from "../../validation/parser.ts";
+import { endOfMatch } from "../../validation/reader/match.ts";
+import { parseValue } from "../../validation/reader/parser.ts";
 
 export interface Row {
   value: unknown;

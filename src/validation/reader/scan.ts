@@ -1,7 +1,7 @@
 // Finds the values in a reply, in one pass, without yet judging which is the answer.
 
-import { issue } from "../contract/issue.ts";
-import { MAX_DEPTH, MAX_VALUES } from "../contract/sizes.ts";
+import { issue } from "../../contract/issue.ts";
+import { MAX_DEPTH, MAX_VALUES } from "../../contract/sizes.ts";
 import { endOfMatch, matchFrom } from "./match.ts";
 import { type Broken, type Parsed, parseValue } from "./parser.ts";
 import {

@@ -1,12 +1,12 @@
 // A schema whose fields are all optional accepts `{"answer": {...}}`, and then checks nothing in it.
 
-import { issue } from "../contract/issue.ts";
-import type { Issue } from "../contract/outcome.ts";
-import { isObject, type Json } from "../support/json.ts";
-import { quote } from "../support/text.ts";
+import { issue } from "../../contract/issue.ts";
+import type { Issue } from "../../contract/outcome.ts";
+import { isObject, type Json } from "../../support/json.ts";
+import { quote } from "../../support/text.ts";
+import { memberOf, toPointer } from "../pointer.ts";
+import { keysNamedBy, partsOf } from "../shape.ts";
 import { parseValue } from "./parser.ts";
-import { memberOf, toPointer } from "./pointer.ts";
-import { keysNamedBy, partsOf } from "./shape.ts";
 
 /** What the schema says of one place in a value. */
 interface Place {

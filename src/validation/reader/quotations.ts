@@ -1,6 +1,6 @@
 // Finds which of a reply's values also stand in the run's input, however either is spelt.
 
-import { canonical, type Json } from "../support/json.ts";
+import { canonical, type Json } from "../../support/json.ts";
 import { parseValue } from "./parser.ts";
 import { CLOSES_ANY_REASONING } from "./reasoning-markers.ts";
 

@@ -1,15 +1,15 @@
 // A tolerant parser for one value. It is written here because every tolerant parser on npm either
 // guesses (closing cut-off values, coercing) or cannot report duplicate keys and rounded numbers.
 
-import { issue } from "../contract/issue.ts";
-import type { Issue } from "../contract/outcome.ts";
-import { MAX_DEPTH } from "../contract/sizes.ts";
-import { canonical, type Json, type JsonObject } from "../support/json.ts";
-import { clip, quote } from "../support/text.ts";
+import { issue } from "../../contract/issue.ts";
+import type { Issue } from "../../contract/outcome.ts";
+import { MAX_DEPTH } from "../../contract/sizes.ts";
+import { canonical, type Json, type JsonObject } from "../../support/json.ts";
+import { clip, quote } from "../../support/text.ts";
+import { toPointer } from "../pointer.ts";
 import { endOfComment } from "./comments.ts";
 import { endOfMatch } from "./match.ts";
 import { isRounded } from "./numbers.ts";
-import { toPointer } from "./pointer.ts";
 import { isQuote, readQuoted } from "./strings.ts";
 
 export interface Parsed {

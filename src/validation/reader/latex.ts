@@ -1,9 +1,9 @@
 // `"\frac"` is valid JSON for a form feed and "rac", which is never what its writer meant.
 
-import { issue } from "../contract/issue.ts";
-import type { Issue } from "../contract/outcome.ts";
-import type { Json } from "../support/json.ts";
-import { toPointer } from "./pointer.ts";
+import { issue } from "../../contract/issue.ts";
+import type { Issue } from "../../contract/outcome.ts";
+import type { Json } from "../../support/json.ts";
+import { toPointer } from "../pointer.ts";
 
 const oneOf = (names: string) => `(?:${names.trim().split(/\s+/).join("|")})(?![A-Za-z])`;
 

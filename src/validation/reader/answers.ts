@@ -1,12 +1,12 @@
 // Which of the values in a reply are meant as answers.
 
-import { MAX_DEPTH } from "../contract/sizes.ts";
-import { isObject, type Json } from "../support/json.ts";
+import { MAX_DEPTH } from "../../contract/sizes.ts";
+import { isObject, type Json } from "../../support/json.ts";
+import type { Shape } from "../shape.ts";
 import type { Parsed } from "./parser.ts";
 import { followsReasoningIn, quotationsAmong } from "./quotations.ts";
 import { FRAMES_ANSWER } from "./reasoning-markers.ts";
 import type { Found, Scan } from "./scan.ts";
-import type { Shape } from "./shape.ts";
 
 export type Complete = Parsed & { start: number };
 

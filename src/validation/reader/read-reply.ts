@@ -1,8 +1,9 @@
-import { issue } from "../contract/issue.ts";
-import type { Issue } from "../contract/outcome.ts";
-import { MAX_BYTES, MAX_VALUES } from "../contract/sizes.ts";
-import { canonical, isObject, type Json } from "../support/json.ts";
-import { quote } from "../support/text.ts";
+import { issue } from "../../contract/issue.ts";
+import type { Issue } from "../../contract/outcome.ts";
+import { MAX_BYTES, MAX_VALUES } from "../../contract/sizes.ts";
+import { canonical, isObject, type Json } from "../../support/json.ts";
+import { quote } from "../../support/text.ts";
+import type { Shape } from "../shape.ts";
 import {
   answersIn,
   before,
@@ -15,7 +16,6 @@ import {
 import { unescapedLatex } from "./latex.ts";
 import { type Parsed, parseValue } from "./parser.ts";
 import { type Scan, scanReply } from "./scan.ts";
-import type { Shape } from "./shape.ts";
 
 export type Reading = {
   /** Every complete value that could be meant as an answer, for the policy to see. */
