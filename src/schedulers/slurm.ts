@@ -103,13 +103,9 @@ async function release(id: string, { key, signal }: SendContext): Promise<SendRe
 /** Lowest id first. The tasks of an array share an id. */
 async function jobsFor(key: string, signal?: AbortSignal): Promise<SlurmJob[]> {
   const filter = ["--all", "--states=all", `--user=${userInfo().uid}`, `--name=${jobName(key)}`];
-  // Variables such as SQUEUE_PARTITION would hide jobs.
-  const env = Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !name.startsWith("SQUEUE_")),
-  );
   const listing = await outputOf("squeue", ["--noheader", "--format=%F|%T|%Q|%k", ...filter], {
     signal,
-    env,
+    env: withoutFilters("SQUEUE_"),
   });
   return listing
     .split("\n")
@@ -121,33 +117,53 @@ async function jobsFor(key: string, signal?: AbortSignal): Promise<SlurmJob[]> {
     .toSorted((a, b) => Number(a.id) - Number(b.id));
 }
 
-async function cancelJobs(jobs: SlurmJob[], signal?: AbortSignal): Promise<void> {
-  if (jobs.length > 0)
-    await outputOf(
-      "scancel",
-      jobs.map(({ id }) => id),
-      { signal },
-    );
+/** Variables such as SQUEUE_PARTITION would hide jobs from a command. */
+function withoutFilters(prefix: string): NodeJS.ProcessEnv {
+  return Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !name.startsWith(prefix)),
+  );
 }
 
-function statusOf(jobs: SlurmJob[]): JobStatus {
-  const job =
-    jobs.find(({ held, state }) => !held && state !== "CANCELLED") ??
-    jobs.find(({ held }) => held) ??
-    jobs[0];
+async function cancelJobs(jobs: SlurmJob[], signal?: AbortSignal): Promise<void> {
+  const unfinished = jobs.filter((job) => !["finished", "cancelled"].includes(stateOf(job)));
+  const ids = new Set(unfinished.map(({ id }) => id));
+  if (ids.size > 0)
+    await outputOf("scancel", [...ids], { signal, env: withoutFilters("SCANCEL_") });
+}
+
+/** Slurm's own list of the states that end a job. Any other, even a new one, may still run. */
+const ENDED =
+  /^(BOOT_FAIL|COMPLETED|DEADLINE|FAILED|NODE_FAIL|OUT_OF_MEMORY|PREEMPTED|REVOKED|TIMEOUT)$/;
+const WAITING = /^(PENDING|CONFIGURING|REQUEUE.*|RESV_DEL_HOLD|SPECIAL_EXIT)$/;
+
+function stateOf({ held, state }: SlurmJob): JobStatus["state"] {
+  if (held) return "held";
+  if (state === "CANCELLED") return "cancelled";
+  if (ENDED.test(state)) return "finished";
+  return WAITING.test(state) ? "pending" : "running";
+}
+
+/** An array has a line for each task, and is over only when they all are. */
+function statusOf(all: SlurmJob[]): JobStatus {
+  // A submission that landed late stays held, and says nothing of the job that was released.
+  const released = all.filter((each) => !each.held && each.state !== "CANCELLED");
+  const ids = new Set(released.map(({ id }) => id));
+  const jobs = ids.size > 0 ? all.filter(({ id }) => ids.has(id)) : all;
+  const [job] = (["running", "pending", "held", "finished", "cancelled"] as const).flatMap(
+    (state) => jobs.filter((each) => stateOf(each) === state),
+  );
   if (!job) {
     return {
       state: "no_record",
       detail: "Slurm lists no such job, but it forgets finished ones after MinJobAge.",
     };
   }
-  const detail = `job ${job.id} is ${job.state}`;
-  if (job.held)
+  const states = new Set(jobs.filter(({ id }) => id === job.id).map(({ state }) => state));
+  if (job.held && states.size === 1)
     return { state: "held", detail: `job ${job.id} was never released, so it has not run` };
-  if (job.state === "CANCELLED") return { state: "cancelled", detail };
-  if (/^(PENDING|CONFIGURING|REQUEUED)$/.test(job.state)) return { state: "pending", detail };
-  return {
-    state: /^(RUNNING|COMPLETING|SUSPENDED|STOPPED)$/.test(job.state) ? "running" : "finished",
-    detail,
-  };
+  const detail =
+    states.size > 1
+      ? `the tasks of job ${job.id} are ${[...states].join(", ")}`
+      : `job ${job.id} is ${job.state}`;
+  return { state: stateOf(job), detail };
 }

@@ -115,6 +115,26 @@ test("with no retry left the job stays held, and reconcile finds and withdraws i
   expect(runs()).toEqual([]);
 });
 
+test.each([1, 3])(
+  "an array is running until its last task ends, here task %i, and reconcile withdraws it",
+  async (slow) => {
+    const { task } = slurm({
+      options: ["--array=1-3"],
+      body: `[ $SLURM_ARRAY_TASK_ID != ${slow} ] || sleep 600`,
+    });
+    const key = unique("array");
+    await sendDirectly(task, 1, key);
+    const sorted = async () => (await states(key)).toSorted();
+    await expect.poll(sorted).toEqual(["COMPLETED", "COMPLETED", "RUNNING"]);
+
+    const stopped = { status: "repair_exhausted", dispatches: [{ key, state: "confirmed" }] };
+    expect(await reconcile(task, stopped, { cancel: true })).toMatchObject([
+      { found: "running", withdrawn: true },
+    ]);
+    await expect.poll(sorted).toEqual(["CANCELLED", "COMPLETED", "COMPLETED"]);
+  },
+);
+
 test("a bad partition is rejected, and an absent job is not said never to have run", async () => {
   const { task } = slurm({ options: ["--partition=nowhere"] });
   expect(await sendDirectly(task, 1, "refused")).toMatchObject({ kind: "rejected", retry: false });
