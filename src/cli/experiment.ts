@@ -32,7 +32,7 @@ import {
 } from "./fill-file.ts";
 import { note, onInterrupt, type OutputFlags, printResult } from "./output.ts";
 import { reportWriter } from "./report-file.ts";
-import { editedModel, loadOne, requireKey, type TaskFlags } from "./task-flags.ts";
+import { editedModel, loadOne, modelAt, requireKey, type TaskFlags } from "./task-flags.ts";
 
 interface Flags extends TaskFlags, BatchFlags, OutputFlags {
   models?: string[];
@@ -134,7 +134,7 @@ function modelsOf(
   return Object.fromEntries(
     names.map((label) => {
       const [name, baseUrl] = label.split(/@(?=https?:)/);
-      return [label, editedModel(model, { model: name, baseUrl })];
+      return [label, editedModel(baseUrl ? modelAt(model, baseUrl) : model, { model: name })];
     }),
   );
 }

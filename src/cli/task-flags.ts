@@ -91,6 +91,14 @@ export function editedModel(
   return { ...(same ? model : { provider: "openai-compatible" }), ...edits } as ModelSpec;
 }
 
+/** The model as another address serves it. Its key goes only to the server that the task names. */
+export function modelAt(model: TaskDefinition["model"], baseUrl: string): TaskDefinition["model"] {
+  const originOf = (url: string) => URL.parse(url)?.origin;
+  if (isModelSpec(model) && model.baseUrl && originOf(model.baseUrl) === originOf(baseUrl))
+    return { ...model, baseUrl };
+  return { provider: "openai-compatible", name: "", baseUrl };
+}
+
 /** What a command that starts runs needs: a task to serve itself, or a name for running workers. */
 interface Target {
   name: string;

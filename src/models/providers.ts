@@ -26,8 +26,12 @@ const USUAL_KEYS = {
   "openai-compatible": undefined,
 };
 
-export function apiKeyOf({ provider, apiKeyEnv }: ModelSpec): string | undefined {
-  const name = apiKeyEnv ?? USUAL_KEYS[provider];
+export function keyVariableOf({ provider, apiKeyEnv }: ModelSpec): string | undefined {
+  return apiKeyEnv ?? USUAL_KEYS[provider];
+}
+
+export function apiKeyOf(spec: ModelSpec): string | undefined {
+  const name = keyVariableOf(spec);
   const key = name && process.env[name]?.trim();
   if (name && !key)
     throw new UsageError(`model.apiKeyEnv: the variable ${name} is not set; export the key in it`);

@@ -2,6 +2,7 @@ import type { SendResult } from "../contract/calls.ts";
 import { messageOf } from "../support/errors.ts";
 import { idempotencyHeader, neverConnected, retryAfterMs } from "../support/http.ts";
 import { fetchFor } from "../support/long-fetch.ts";
+import { redactDiagnostic } from "../support/secrets.ts";
 import { clip } from "../support/text.ts";
 import type { SpecOf } from "./definition.ts";
 import { type JobStatus, rejected, type Scheduler, unknown } from "./scheduler.ts";
@@ -16,12 +17,13 @@ export function httpScheduler({
 }: SpecOf<"http">): Scheduler {
   const auth = (): Record<string, string> =>
     tokenEnv ? { Authorization: `Bearer ${process.env[tokenEnv]?.trim()}` } : {};
+  const excerpt = (body: string) => clip(redactDiagnostic(body, [tokenEnv]), 300);
 
   const askAbout = async (key: string, method: string) => {
     const address = jobUrl!.replace("{key}", encodeURIComponent(key));
     const signal = AbortSignal.timeout(LOOKUP_MS);
     const response = await fetch(address, { method, headers: auth(), redirect: "manual", signal });
-    const body = clip(await response.text(), 300);
+    const body = excerpt(await response.text());
     if (response.ok) return body;
     if (response.status === 404 || response.status === 410) return undefined;
     throw new Error(`HTTP ${response.status}: ${body}`);
@@ -41,7 +43,9 @@ export function httpScheduler({
           redirect: "manual",
           signal,
         });
-        return resultOf(response, await response.text());
+        const body = await response.text();
+        if (response.ok) return { kind: "confirmed", receipt: receiptOf(body) };
+        return failureOf(response, excerpt(body));
       } catch (error) {
         if (neverConnected(error)) return rejected(messageOf(error), true);
         throw error;
@@ -63,9 +67,8 @@ export function httpScheduler({
   };
 }
 
-function resultOf({ ok, status, headers }: Response, body: string): SendResult {
-  if (ok) return { kind: "confirmed", receipt: receiptOf(body) };
-  const message = `HTTP ${status}: ${clip(body, 300)}`;
+function failureOf({ status, headers }: Response, excerpt: string): SendResult {
+  const message = `HTTP ${status}: ${excerpt}`;
   const wait = retryAfterMs((name) => headers.get(name));
   if (status === 429) return rejected(message, true, wait);
   // 409: the first try with this key is still running.

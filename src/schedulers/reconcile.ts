@@ -1,6 +1,7 @@
 import type { LedgerEntry, Outcome } from "../contract/outcome.ts";
 import { succeeded } from "../contract/status.ts";
 import { messageOf } from "../support/errors.ts";
+import { redactDiagnostic } from "../support/secrets.ts";
 import type { JobStatus, Scheduler } from "./scheduler.ts";
 
 export interface Reconciled {
@@ -47,6 +48,6 @@ async function settle(
     await scheduler.cancel(key);
     return { ...entry, found, detail, withdrawn: true };
   } catch (error) {
-    return { ...entry, found: "unanswered", detail: messageOf(error) };
+    return { ...entry, found: "unanswered", detail: redactDiagnostic(messageOf(error)) };
   }
 }
