@@ -16,12 +16,16 @@ export default defineConfig({
     forceRerunTriggers: ["**/src/**"],
     projects: [
       project("unit", ["test/**/*.test.ts"], {
-        exclude: ["**/*.{temporal,real,browser,package}.test.ts"],
+        exclude: ["**/*.{temporal,real,browser,package,postgres}.test.ts"],
         testTimeout: 30_000,
       }),
       project("temporal", ["test/**/*.temporal.test.ts"], withServer),
       project("schedulers", ["test/**/*.real.test.ts"], withServer),
       project("browser", ["test/**/*.browser.test.ts"], withServer),
+      project("postgres", ["test/**/*.postgres.test.ts"], {
+        testTimeout: 90_000,
+        hookTimeout: 900_000,
+      }),
       project("package", ["test/**/*.package.test.ts"], { ...withServer, testTimeout: 600_000 }),
     ],
   },

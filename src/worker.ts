@@ -7,6 +7,7 @@ import { openSession, type SessionOptions } from "./runtime/session.ts";
 import { type AnyTask, checkKey } from "./task/task.ts";
 
 export { type ActivityOptions, createActivities };
+export { optionsForServer } from "./runtime/embedded/protection.ts";
 
 export interface WorkerOptions extends SessionOptions {
   tasks: readonly AnyTask[];
@@ -18,6 +19,8 @@ export interface RunningWorker {
   /** The server's address, and its UI's if it is the embedded one. */
   address: string;
   uiUrl?: string;
+  /** On the embedded server, the codec server through which plain Temporal clients seal payloads. */
+  codecUrl?: string;
   /** Settles once the worker has stopped, and rejects if it broke. */
   done: Promise<void>;
   /** Takes no new calls, and finishes those in flight. */
@@ -39,6 +42,7 @@ export async function startWorker({
     return {
       address: session.address,
       uiUrl: session.uiUrl,
+      codecUrl: session.codecUrl,
       done: serving.done.finally(() => void stop().catch(() => {})),
       stop,
     };

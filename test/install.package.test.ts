@@ -32,8 +32,8 @@ test.each([
 ])(
   "installed from %s, the CLI runs a task and a TypeScript worker runs the child workflow",
   async (_from, source) => {
-    const server = await model([MALFORMED, VALID, MALFORMED, VALID]);
-    const { cwd, env } = workspace({
+    const server = await model([MALFORMED, VALID, MALFORMED, VALID, VALID]);
+    const { cwd, env, start } = workspace({
       "package.json": { type: "module", private: true },
       "task.json": evalJob({ model: server.model }),
     });
@@ -48,23 +48,38 @@ test.each([
     cpSync(`${ROOT}examples/own-workflow`, cwd, { recursive: true });
     await must("npx tsc main.ts --strict --skipLibCheck --module nodenext --types node", here);
     expect(await must("node main.js", here)).toContain("500 samples");
+
+    const embedded = { ...here, env: { ...here.env, TEMPORAL_ADDRESS: undefined } };
+    const [, address] = await start("ui", embedded).said(/Server: (\S+)\n/);
+    embedded.env.TEMPORAL_ADDRESS = address;
+    expect(await must("node main.js", embedded)).toContain("500 samples");
+    const [{ id }] = JSON.parse(await must("npx mendloop list --json", embedded));
+    expect(await must(`npx mendloop show ${id}`, embedded)).toContain("accepted_draft");
   },
 );
 
-test("the Python example gets an outcome, a failed one too, and the same again for the same id", async () => {
-  const server = await model([MALFORMED, VALID, { http: 401 }]);
-  const { env, worker } = workspace({ "task.json": evalJob({ model: server.model }) });
-  const queue = unique("python");
-  await worker(`task.json --task-queue ${queue}`);
-  const run = async (id) =>
-    JSON.parse(
-      await must(
-        `${process.env.PYTHON ?? "python3"} ${ROOT}examples/python/run.py ${queue}-${id} goal`,
-        { env: { ...env, TASK_QUEUE: queue } },
-      ),
+test.each([false, true])(
+  "the Python example gets an outcome, a failed one too, and the same again for the same id (embedded: %s)",
+  async (embedded) => {
+    const server = await model([MALFORMED, VALID, { http: 401 }]);
+    const { env, worker } = workspace(
+      { "task.json": evalJob({ model: server.model }) },
+      { embedded },
     );
-  const first = await run("a");
-  expect(first).toMatchObject({ status: "accepted_draft", value: JSON.parse(VALID) });
-  expect(await run("a")).toEqual(first);
-  expect(await run("b")).toMatchObject({ status: "failed", reason: "model_rejected" });
-});
+    const queue = unique("python");
+    const running = await worker(`task.json --task-queue ${queue}`);
+    for (const [, name, value] of running.output.stdout.matchAll(/([A-Z_]+)=(\S+)/g))
+      env[name] = value;
+    const run = async (id) =>
+      JSON.parse(
+        await must(
+          `${process.env.PYTHON ?? "python3"} ${ROOT}examples/python/run.py ${queue}-${id} goal`,
+          { env: { ...env, TASK_QUEUE: queue } },
+        ),
+      );
+    const first = await run("a");
+    expect(first).toMatchObject({ status: "accepted_draft", value: JSON.parse(VALID) });
+    expect(await run("a")).toEqual(first);
+    expect(await run("b")).toMatchObject({ status: "failed", reason: "model_rejected" });
+  },
+);

@@ -1,6 +1,7 @@
 """Starts a mendloop run from Python. Needs `pip install temporalio` and a running `mendloop worker`.
 
 usage: python run.py ID GOAL
+On the embedded server, first export the two variables that the worker prints.
 """
 
 import asyncio
@@ -10,7 +11,10 @@ import sys
 
 from temporalio.client import Client, WorkflowFailureError
 from temporalio.common import WorkflowIDReusePolicy
+from temporalio.converter import DataConverter
 from temporalio.exceptions import ApplicationError, WorkflowAlreadyStartedError
+
+from remote_codec import RemoteCodec
 
 
 async def run(client: Client, run_id: str, request: dict) -> dict:
@@ -34,7 +38,11 @@ async def run(client: Client, run_id: str, request: dict) -> dict:
 
 
 async def main() -> None:
-    client = await Client.connect(os.environ.get("TEMPORAL_ADDRESS", "127.0.0.1:7233"))
+    codec_url = os.environ.get("MENDLOOP_CODEC_URL")
+    client = await Client.connect(
+        os.environ.get("TEMPORAL_ADDRESS", "127.0.0.1:7233"),
+        data_converter=DataConverter(payload_codec=RemoteCodec(codec_url) if codec_url else None),
+    )
     print(json.dumps(await run(client, sys.argv[1], {"task": "eval-job", "input": sys.argv[2]})))
 
 

@@ -25,6 +25,11 @@ export async function configuredConverter(): Promise<DataConverter | undefined> 
   );
 }
 
+/** What a plain Temporal client needs in order to use the embedded server. */
+export function plainClientSettings(address: string, codecUrl: string): string {
+  return `For other Temporal clients: export TEMPORAL_ADDRESS=${address} MENDLOOP_CODEC_URL=${codecUrl}`;
+}
+
 async function using<Open extends { close(): Promise<void> }, T>(
   opening: Promise<Open>,
   work: (open: Open) => Promise<T>,

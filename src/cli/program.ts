@@ -179,6 +179,19 @@ export function buildProgram(): Command {
     .option("--cancel", "withdraw the jobs of a run that ended without a value")
     .option("--task <file>", "the run's task (default: the file that it was run from)");
   withJson(command("cancel <id>", "cancel a run, keeping its ledger", () => import("./cancel.ts")));
+  withJson(
+    command(
+      "prune",
+      "delete old runs and batches, and free their disk space",
+      () => import("./prune.ts"),
+    ),
+  )
+    .option("--older-than <age>", "only those that ended this long ago, such as 12h", "30d")
+    .option("--dry-run", "count them, and delete nothing")
+    .option(
+      "--cluster",
+      "allow it on a server other than the embedded one, for everyone's runs there",
+    );
   command(
     "ui",
     "keep the embedded server and Temporal UI up until interrupted",

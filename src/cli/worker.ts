@@ -4,7 +4,7 @@ import { LOOPBACK } from "../runtime/embedded/process.ts";
 import { UsageError } from "../support/errors.ts";
 import { toRegistry } from "../turn/registry.ts";
 import { startWorker } from "../worker.ts";
-import { configuredConverter } from "./connect.ts";
+import { configuredConverter, plainClientSettings } from "./connect.ts";
 import { EXIT } from "./exit.ts";
 import { onInterrupt, type OutputFlags, printResult } from "./output.ts";
 import { loadEdited, requireKey, type TaskFlags } from "./task-flags.ts";
@@ -37,12 +37,14 @@ export default async function worker(paths: string[], flags: Flags): Promise<num
   });
   const interrupted = onInterrupt("Finishing the calls in flight.");
 
-  const { address, uiUrl } = running;
+  const { address, uiUrl, codecUrl } = running;
   const metricsUrl = metrics && `http://${metrics}/metrics`;
-  await printResult(flags, { tasks: names, taskQueue, address, uiUrl, metricsUrl }, () =>
+  const serving = { tasks: names, taskQueue, address, uiUrl, codecUrl, metricsUrl };
+  await printResult(flags, serving, () =>
     [
       `Serving ${names.join(", ")} on the task queue "${taskQueue}" at ${address}`,
       uiUrl && `Temporal UI: ${uiUrl}`,
+      codecUrl && plainClientSettings(address, codecUrl),
       metricsUrl && `Metrics: ${metricsUrl}`,
     ]
       .filter(Boolean)

@@ -1,8 +1,10 @@
+import { resolve } from "node:path";
 import { loadClientConnectConfig } from "@temporalio/envconfig";
 import type { NativeConnectionOptions } from "@temporalio/worker";
 import { messageOf, UsageError } from "../support/errors.ts";
 import { homeDirectory } from "../support/paths.ts";
 import { type EmbeddedServer, leaseServer } from "./embedded/server.ts";
+import { isServerOf } from "./embedded/state.ts";
 
 export interface ServerOptions {
   /** A server to use. Default: Temporal's usual variables and profile, else the embedded server. */
@@ -24,15 +26,15 @@ export async function locateServer({
   namespace,
   home,
 }: ServerOptions): Promise<Located> {
-  if (connection) return { connection, namespace: namespace ?? "default" };
-  const configured = home === undefined ? configuredServer() : undefined;
-  if (configured?.connectionOptions.address) {
-    return {
-      connection: configured.connectionOptions,
-      namespace: namespace ?? configured.namespace ?? "default",
-    };
-  }
-  const embedded = await leaseServer(home ?? homeDirectory());
+  const configured = connection || home !== undefined ? undefined : configuredServer();
+  const named =
+    connection ?? (configured?.connectionOptions.address && configured.connectionOptions);
+  const folder = resolve(home ?? homeDirectory());
+  const wanted = namespace ?? configured?.namespace ?? "default";
+  // Named by its address, the home's own server still needs the home's key.
+  if (named && !(wanted === "default" && isServerOf(folder, named.address)))
+    return { connection: named, namespace: wanted };
+  const embedded = await leaseServer(folder);
   return { connection: { address: embedded.address }, namespace: "default", embedded };
 }
 

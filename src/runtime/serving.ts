@@ -42,7 +42,7 @@ export async function serveTasks(
   tasks: readonly AnyTask[],
   { taskQueue, ...known }: ServeOptions,
 ): Promise<Serving> {
-  const { connection, namespace, dataConverter, searchable } = session;
+  const { connection, namespace, dataConverter, interceptors, searchable } = session;
   const traits = async () => ({
     heartbeatMs: HEARTBEAT_TIMEOUT_MS,
     searchable: await searchable(),
@@ -55,6 +55,7 @@ export async function serveTasks(
     connection,
     namespace,
     dataConverter,
+    interceptors,
     taskQueue,
     workflowBundle: bundle,
   };

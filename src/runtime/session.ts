@@ -1,9 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "@temporalio/client";
 import type { DataConverter } from "@temporalio/common";
-import type { NativeConnection } from "@temporalio/worker";
+import type { NativeConnection, WorkerInterceptors } from "@temporalio/worker";
 import { messageOf } from "../support/errors.ts";
+import { checkingIds } from "../temporal/ids.ts";
 import { searchability } from "../temporal/search-attributes.ts";
+import { type Front, openFront } from "./embedded/front.ts";
+import { recordingStarts } from "./embedded/guard.ts";
+import { type Protection, protectionOf } from "./embedded/protection.ts";
+import { listUnsealed } from "./embedded/unsealed.ts";
 import { type Located, locateServer, type ServerOptions } from "./locate.ts";
 
 const READY_MS = 30_000;
@@ -24,9 +29,14 @@ export interface Session {
   address: string;
   /** How a message names the server. */
   name: string;
+  /** The user's, and on the embedded server the home's seal too. */
   dataConverter?: DataConverter;
-  /** Known only for the embedded server. */
+  /** Every worker that runs activities must have these. */
+  interceptors?: WorkerInterceptors;
+  /** Only the embedded server has these. Both addresses hold a token. */
+  home?: string;
   uiUrl?: string;
+  codecUrl?: string;
   /** Resolves once a run may begin. Workers can be made in the meantime. */
   settled: Promise<void>;
   /** Whether the namespace has mendloop's search attributes. It waits for `settled`. */
@@ -39,24 +49,42 @@ export async function openSession(options: SessionOptions = {}): Promise<Session
   // The server starts while the SDK loads.
   const { embedded, namespace, ...located } = await locateServer(options);
   const { address = "localhost:7233" } = located.connection;
-  const { dataConverter } = options;
+  const { dataConverter, interceptors }: Protection = embedded
+    ? protectionOf(embedded.home, embedded.key, options.dataConverter)
+    : { dataConverter: options.dataConverter };
+  let front: Front | undefined;
+  const release = async () => {
+    front?.close();
+    await embedded?.release();
+  };
   try {
-    const [{ Client, NativeConnection }, { sdkRuntime }, { prepareEmbedded }] = await Promise.all([
+    const [sdk, { sdkRuntime }, { prepareEmbedded }] = await Promise.all([
       import("../temporal/sdk.ts"),
       import("./sdk-runtime.ts"),
       import("./prepare.ts"),
     ]);
     sdkRuntime(options.metrics);
+    front = embedded && (await openFront(embedded));
     await embedded?.listening;
-    const connectAgain = () => NativeConnection.connect(located.connection);
+    const connectAgain = () => sdk.NativeConnection.connect(located.connection);
     const connection = await patiently(embedded, connectAgain);
-    const client = new Client({ connection, namespace, dataConverter });
+    const client: Client = new sdk.Client({
+      connection,
+      namespace,
+      dataConverter,
+      interceptors: {
+        workflow: embedded ? [recordingStarts(embedded.home)] : [checkingIds(() => client)],
+      },
+    });
+    // A worker must not meet an older history before its payloads are known.
+    if (embedded)
+      await patiently(embedded, () => listUnsealed(client, embedded.home, embedded.key));
     const settled = embedded
       ? patiently(embedded, () => prepareEmbedded(client))
       : Promise.resolve();
     settled.catch(() => {});
     const close = async () => {
-      await connection.close().finally(() => embedded?.release());
+      await connection.close().finally(release);
     };
     return {
       client,
@@ -68,14 +96,19 @@ export async function openSession(options: SessionOptions = {}): Promise<Session
         ? `the embedded server in ${embedded.home}`
         : `${address}${namespace === "default" ? "" : ` (namespace ${namespace})`}`,
       dataConverter,
-      uiUrl: embedded?.uiUrl,
+      interceptors,
+      home: embedded?.home,
+      uiUrl: front?.uiUrl,
+      codecUrl: front?.codecUrl,
       settled,
-      searchable: embedded ? () => settled.then(() => true) : searchability(() => client),
+      searchable: embedded
+        ? () => settled.then(() => true)
+        : searchability(() => client, { patient: true }),
       connectAgain,
       close,
     };
   } catch (error) {
-    await embedded?.release();
+    await release();
     throw new Error(`Could not connect to Temporal at ${address}: ${messageOf(error)}`);
   }
 }

@@ -5,6 +5,7 @@ import { causesOf } from "../support/errors.ts";
 const GRPC = {
   cancelled: 1,
   unknown: 2,
+  invalid: 3,
   deadline: 4,
   notFound: 5,
   exhausted: 8,
@@ -42,6 +43,8 @@ export async function throughOutages<T>(
     }
   }
 }
+
+export const isInvalid = (error: unknown) => hasCode(error, [GRPC.invalid]);
 
 export const isNotFound = (error: unknown) =>
   (error as Error).name === "WorkflowNotFoundError" || hasCode(error, [GRPC.notFound]);

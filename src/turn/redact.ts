@@ -19,44 +19,28 @@ export function withoutKeys(text: string, task: AnyTask): string {
   return withoutSecrets(text, keysOf(task));
 }
 
-/**
- * A reply with a marker in place of each key, to be read instead of the reply itself. Reading clips
- * and quotes, after which a key can no longer be recognised. `markers` are those that were put in.
- */
-export function hideKeys(
-  reply: ModelReply,
-  task: AnyTask,
-): { reply: ModelReply; markers: string[] } {
-  const markers = new Set<string>();
-  const hideIn = (text: string) =>
-    keysOf(task).reduce((rest, key) => {
-      const hidden = withoutSecrets(rest, [key]);
-      if (hidden !== rest) markers.add(key.marker);
-      return hidden;
-    }, text);
+/** The reply with a marker in place of each key, or the very same reply if it holds none. */
+export function replyWithoutKeys(reply: ModelReply, task: AnyTask): ModelReply {
+  if (keysOf(task).length === 0) return reply;
+  let found = false;
   const hide = <Part>(part: Part): Part => {
-    if (typeof part === "string") return hideIn(part) as Part;
-    if (typeof part !== "object" || part === null || keysOf(task).length === 0) return part;
-    const json = JSON.stringify(part);
-    const hidden = hideIn(json);
-    return hidden === json ? part : (JSON.parse(hidden) as Part);
+    const text = typeof part === "string" ? part : (JSON.stringify(part) ?? "");
+    const hidden = withoutKeys(text, task);
+    if (hidden === text) return part;
+    found = true;
+    return (typeof part === "string" ? hidden : JSON.parse(hidden)) as Part;
   };
-  const { text, reasoning, toolCalls } = reply;
   const hidden = {
     ...reply,
-    text: hide(text),
-    reasoning: hide(reasoning),
-    toolCalls: toolCalls?.map((call) => ({
+    text: hide(reply.text),
+    reasoning: hide(reply.reasoning),
+    toolCalls: reply.toolCalls?.map((call) => ({
+      ...call,
       name: hide(call.name),
       arguments: hide(call.arguments),
     })),
   };
-  return { reply: hidden, markers: [...markers] };
-}
-
-/** A value with a marker in it is not the one that the model gave, so it must not be accepted. */
-export function holdsMarker(value: unknown, markers: string[]): boolean {
-  return markers.some((marker) => JSON.stringify(value)?.includes(marker));
+  return found ? hidden : reply;
 }
 
 function variablesNamedBy({ definition: { model, scheduler } }: AnyTask): (string | undefined)[] {

@@ -14,6 +14,20 @@ function answer(request) {
   return prompt.includes("int_type") ? job("dev", 1) : MALFORMED;
 }
 
+test("a model on another server is not sent the task's key", async () => {
+  const [own, other] = [await model(() => VALID), await model(() => VALID)];
+  const { run } = workspace({
+    "task.json": evalJob({ model: { ...own.model, apiKeyEnv: "MODEL_KEY" } }),
+    "items.jsonl": jsonl([{ id: 1 }]),
+  });
+  const models = `here,again@${own.baseUrl},there@${other.baseUrl}`;
+  await run(`experiment task.json items.jsonl --out out --models ${models}`, {
+    env: { MODEL_KEY: "k-123" },
+  });
+  const sentTo = ({ requests }) => requests.map(({ headers }) => headers.authorization);
+  expect([sentTo(own), sentTo(other)]).toEqual([["Bearer k-123", "Bearer k-123"], [undefined]]);
+});
+
 test("each failure is paid for once and forked into every arm, and a second go pays nothing", async () => {
   const server = await model(answer);
   const items = Array.from({ length: 30 }, (_, id) => ({ id, expected: { num_samples: 500 } }));

@@ -6,8 +6,8 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const CLI = `${ROOT}dist/cli/main.js`;
 
 /** Starts a program. `done` gives `{code, stdout, stderr}`, and `output` the same while it runs. */
-export function launch(file, args, { env, cwd, stdin } = {}) {
-  const child = spawn(file, args, { cwd, env: { ...process.env, ...env } });
+export function launch(file, args, { env, cwd, stdin, user } = {}) {
+  const child = spawn(file, args, { cwd, uid: user, gid: user, env: { ...process.env, ...env } });
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"])
     child[stream].setEncoding("utf8").on("data", (text) => (output[stream] += text));

@@ -5,6 +5,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { inject, onTestFinished } from "vitest";
 import { createClient } from "../../src/index.ts";
+import { killServer } from "../../src/runtime/embedded/process.ts";
+import { readState } from "../../src/runtime/embedded/state.ts";
 import { launchCli } from "./cli.ts";
 import { modelServer, schedulerServer } from "./servers.ts";
 
@@ -16,7 +18,7 @@ async function closing(opening) {
 
 export const model = (script, options) => closing(modelServer(script, options));
 export const scheduler = (script) => closing(schedulerServer(script));
-export const connection = () => ({ address: inject("temporal").address });
+export const connection = () => ({ address: inject("temporal")?.address });
 export const client = (options) => closing(createClient({ connection: connection(), ...options }));
 export const unique = (name) => `${name}-${randomUUID().slice(0, 8)}`;
 export const jsonl = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
@@ -38,6 +40,9 @@ export function workspace(files = {}, { embedded = false } = {}) {
   const started = [];
   onTestFinished(async () => {
     await Promise.all(started.map((command) => command.kill()));
+    // Killed commands leave their embedded server running.
+    const server = readState(join(cwd, "home"));
+    if (server) killServer(server);
     rmSync(cwd, { recursive: true, force: true });
   });
   const path = (name) => join(cwd, name);

@@ -76,3 +76,16 @@ test("a server with no look-up is reported as unanswered", async () => {
   const { task, outcome } = await send(await scheduler([{ reset: true }]));
   expect(await reconcile(task, outcome)).toMatchObject([{ found: "unanswered" }]);
 });
+
+test("a token that an error echoes across the point where it is clipped does not leak", async () => {
+  const token = "q7Zr/4mWx9Lk2Vb8Nc3Hd6Tf";
+  vi.stubEnv("JOBS_LOGIN", token);
+  const jobs = await scheduler(() => ({ http: 403, body: `${"-".repeat(285)}${token}` }));
+  const settings = { tokenEnv: "JOBS_LOGIN", jobUrl: `${jobs.url}/{key}` };
+  const { task, outcome } = await send(jobs, settings);
+  const asked = await reconcile(task, { ...outcome, dispatches: [{ key: "k", state: "unknown" }] });
+  for (const said of [outcome, asked].map((each) => JSON.stringify(each))) {
+    expect(said).toContain("[JOBS_LOGIN]");
+    expect(said).not.toContain(token.slice(0, 4));
+  }
+});

@@ -5,27 +5,40 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import getPort, { clearLockedPorts } from "get-port";
-import writeFileAtomic from "write-file-atomic";
+import { messageOf } from "../../support/errors.ts";
 import { withLock } from "../../support/lock.ts";
 import { temporalBinary } from "./binary.ts";
-import { isAlive, isListening, LOOPBACK, type Ports, spawnServer } from "./process.ts";
+import { awaitsCompaction, COMPACTING_PRAGMA, forgetCompaction } from "./database.ts";
+import { ensureKey, type HomeKey } from "./key.ts";
+import {
+  isAlive,
+  isListening,
+  isServer,
+  killServer,
+  LOOPBACK,
+  obscureLoopback,
+  spawnServer,
+} from "./process.ts";
+import {
+  addressOf,
+  markInUse,
+  readState,
+  refuseIfInUseElsewhere,
+  type ServerState,
+  writeState,
+} from "./state.ts";
 
-/** For this long, a server that does not listen may still be starting. */
-const START_MS = 5000;
+/** A busy login node can take most of a minute to load the binary. */
+const START_MS = 120_000;
 /** The holder may be fetching the binary. */
 const LOCK_WAIT_MS = 600_000;
+const COMPACTION_MS = 500_000;
 const WATCH_MS = 500;
-
-interface State extends Ports {
-  pid: number;
-  spawnedAt: number;
-  stopped?: boolean;
-}
 
 export interface EmbeddedServer {
   home: string;
   address: string;
-  uiUrl: string;
+  key: HomeKey;
   /** Resolves once it listens. */
   listening: Promise<void>;
   release(): Promise<void>;
@@ -38,17 +51,19 @@ export async function leaseServer(home: string): Promise<EmbeddedServer> {
   if (!existsSync(ignore) && readdirSync(home).length === 1) writeFileSync(ignore, "*\n");
   const lease = join(leases, `${process.pid}.${randomUUID()}`);
   const locked = <T>(work: () => Promise<T>) => withLock(join(home, "server"), LOCK_WAIT_MS, work);
+  const restart = () => locked(() => ensureStarted(home));
 
-  const leased = await locked(async () => {
-    const state = await ensureStarted(home);
+  refuseIfInUseElsewhere(home);
+  const { key, leased } = await locked(async () => {
+    const ready = { key: ensureKey(home), leased: await ensureStarted(home) };
     writeFileSync(lease, "");
-    return state;
+    return ready;
   });
-  const { pid, port, uiPort } = leased;
   // The server picks more ports of its own, and now and then loses one to another program.
-  const listening = awaitListening(home, leased).catch(async () =>
-    awaitListening(home, await locked(() => ensureStarted(home))),
-  );
+  const listening = awaitListening(home, leased).catch(async (error: unknown) => {
+    if (isServer(leased)) throw error;
+    await awaitListening(home, await restart());
+  });
   listening.catch(() => {});
 
   // A process that exits without releasing has no time for the lock. If it stops the server under
@@ -56,28 +71,25 @@ export async function leaseServer(home: string): Promise<EmbeddedServer> {
   const abandon = () => {
     rmSync(lease, { force: true });
     // With its home deleted, no other command could ever find the server to stop it.
-    if (!existsSync(leases)) {
-      if (isAlive(pid)) process.kill(pid, "SIGKILL");
-      return;
-    }
-    const state = anyHeld(leases) ? undefined : readState(home);
-    if (state && !state.stopped && isAlive(state.pid)) kill(home, state);
+    if (!existsSync(leases)) killServer(leased);
+    else if (!anyHeld(leases)) kill(home);
   };
   process.once("exit", abandon);
 
   const watching = new AbortController();
+  const look = async () => {
+    markInUse(home);
+    if (!(await isListening(leased.port))) await restart();
+  };
   const watch = (async () => {
-    while (
-      await sleep(WATCH_MS, true, { signal: watching.signal, ref: false }).catch(() => false)
-    ) {
-      if (!(await isListening(port))) await locked(() => ensureStarted(home)).catch(() => {});
-    }
+    while (await sleep(WATCH_MS, true, { signal: watching.signal, ref: false }).catch(() => false))
+      await look().catch(() => {});
   })();
 
   return {
     home,
-    address: `${LOOPBACK}:${port}`,
-    uiUrl: `http://${LOOPBACK}:${uiPort}`,
+    address: addressOf(leased),
+    key,
     listening,
     async release() {
       process.off("exit", abandon);
@@ -86,7 +98,9 @@ export async function leaseServer(home: string): Promise<EmbeddedServer> {
       if (!existsSync(leases)) return abandon();
       await locked(async () => {
         rmSync(lease, { force: true });
-        if (!anyHeld(leases)) await stop(home);
+        if (anyHeld(leases)) return;
+        await awaitGone(kill(home));
+        if (awaitsCompaction(home)) await compact(home);
       });
     },
   };
@@ -98,56 +112,70 @@ function anyHeld(leases: string): boolean {
   return readdirSync(leases).length > 0;
 }
 
-/** A second server would open the same database without complaint, so this runs under the lock. */
-async function ensureStarted(home: string): Promise<State> {
+/**
+ * A second server would open the same database without complaint. So this runs under the lock, and
+ * starts one only when the last one's process has gone, however long that has been starting.
+ */
+async function ensureStarted(home: string, pragmas: string[] = []): Promise<ServerState> {
+  refuseIfInUseElsewhere(home);
   const last = readState(home);
-  if (last && (await isRunning(last))) return last;
+  if (last && !last.stopped && isServer(last)) return last;
+  await awaitGone(last);
   const binary = await temporalBinary();
-  // Keeping the ports keeps links to the UI, and the connections of other commands, working.
+  // Keeping the ports keeps the connections of other commands working.
   clearLockedPorts();
   const ports = {
     port: await getPort({ host: LOOPBACK, port: last?.port }),
     uiPort: await getPort({ host: LOOPBACK, port: last?.uiPort }),
+    uiHost: obscureLoopback(),
   };
-  const state = { ...ports, pid: await spawnServer(binary, home, ports), spawnedAt: Date.now() };
-  writeState(home, state);
+  await spawnServer(binary, home, ports, pragmas, (pid) => writeState(home, { ...ports, pid }));
+  return readState(home)!;
+}
+
+/** It is tried once, as a disk too full for it would otherwise slow every later command. */
+async function compact(home: string): Promise<void> {
+  forgetCompaction(home);
+  try {
+    await awaitListening(home, await ensureStarted(home, [COMPACTING_PRAGMA]), COMPACTION_MS);
+  } catch (error) {
+    process.stderr.write(
+      `mendloop: the database is whole, but was not made smaller. ${messageOf(error)}\n`,
+    );
+  }
+  await awaitGone(kill(home));
+}
+
+async function awaitListening(
+  home: string,
+  state: ServerState,
+  patienceMs = START_MS,
+): Promise<void> {
+  const giveUpAt = Date.now() + patienceMs;
+  while (isServer(state) && Date.now() < giveUpAt) {
+    if (await isListening(state.port)) return;
+    await sleep(10);
+  }
+  const said = readFileSync(join(home, "server.log"), "utf8").trim().split("\n").at(-1);
+  throw new Error(`The embedded Temporal server did not start: ${said || "it gave no reason"}`);
+}
+
+/** A graceful stop takes a second and saves nothing: every acknowledged write has left the process. */
+function kill(home: string): ServerState | undefined {
+  const state = readState(home);
+  if (!state || state.stopped) return state;
+  killServer(state);
+  writeState(home, { ...state, stopped: true });
   return state;
 }
 
-async function awaitListening(home: string, state: State): Promise<void> {
-  if (await isRunning(state)) return;
-  const said = readFileSync(join(home, "server.log"), "utf8").trim().split("\n").at(-1);
-  throw new Error(`The embedded Temporal server did not start: ${said}`);
-}
-
-/** A pid alone may be a zombie's or, after a reboot, a stranger's. */
-async function isRunning({ pid, port, spawnedAt, stopped }: State): Promise<boolean> {
-  while (!stopped && isAlive(pid)) {
-    if (await isListening(port)) return true;
-    if (Date.now() > spawnedAt + START_MS) break;
-    await sleep(10);
+async function awaitGone(state: ServerState | undefined): Promise<void> {
+  if (!state) return;
+  while (isServer(state)) {
+    killServer(state);
+    await sleep(2);
   }
-  return false;
-}
-
-async function stop(home: string): Promise<void> {
-  const state = readState(home);
-  if (!state || !(await isRunning(state))) return;
-  kill(home, state);
-  while (await isListening(state.port)) await sleep(2);
-}
-
-/** A graceful stop takes a second and saves nothing: every acknowledged write is already on disk. */
-function kill(home: string, state: State): void {
-  process.kill(state.pid, "SIGKILL");
-  writeState(home, { ...state, stopped: true });
-}
-
-function readState(home: string): State | undefined {
-  const path = join(home, "server.json");
-  return existsSync(path) ? (JSON.parse(readFileSync(path, "utf8")) as State) : undefined;
-}
-
-function writeState(home: string, state: State): void {
-  writeFileAtomic.sync(join(home, "server.json"), JSON.stringify(state), { mode: 0o600 });
+  // Its last threads hold its ports and files a moment longer. A stranger may have the port by now.
+  const giveUpAt = Date.now() + 1000;
+  while (Date.now() < giveUpAt && (await isListening(state.port))) await sleep(2);
 }

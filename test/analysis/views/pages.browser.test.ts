@@ -1,4 +1,4 @@
-import { expect, inject, test } from "vitest";
+import { expect, test } from "vitest";
 import { defineTask } from "../../../src/index.ts";
 import { scriptedModel } from "../../../src/testing/index.ts";
 import { openPage } from "../../helpers/browser.ts";
@@ -66,12 +66,17 @@ test("Temporal UI filters to deadline stops, and a run's page says why it stoppe
     ...Array(2).fill(job("dev", HOSTILE)),
   ];
   const task = defineTask(evalJob({ model: scriptedModel(script), limits: { deadline: "2s" } }));
-  const mendloop = await client({ tasks: [task] });
+  const { run, path, start } = workspace({}, { embedded: true });
+  const mendloop = await client({ connection: undefined, home: path("home"), tasks: [task] });
   for (const id of ["smoke-test", "held-out", "weekly-eval", "nightly-eval", "hostile"])
     await mendloop.run(task, { id });
 
   const { page, shoot } = await openPage({ width: 1400, height: 900 });
-  const workflows = `${inject("temporal").uiUrl}/namespaces/default/workflows`;
+  const [, stops] = await start("ui").said(/Stopped runs: (\S+)\n/);
+  const workflows = `${new URL(stops).origin}/namespaces/default/workflows`;
+  expect((await page.goto(workflows)).status()).toBe(401);
+  await page.goto(stops);
+  await page.getByRole("link", { name: "held-out" }).first().waitFor();
   await page.goto(
     `${workflows}?query=${encodeURIComponent('MendloopTask="eval-job" AND MendloopReason="deadline"')}`,
   );
@@ -95,12 +100,12 @@ test("Temporal UI filters to deadline stops, and a run's page says why it stoppe
     await expect
       .poll(() => page.locator("svg text, svg foreignObject").allTextContents().then(String))
       .toContain(label);
+  await expect.poll(everyText).toMatch(/"status": "repair_exhausted"/);
   await shoot("ui-run");
 
   const downloading = page.waitForEvent("download");
   await page.getByRole("button", { name: "Download" }).first().click();
   await page.getByRole("dialog").getByRole("button", { name: "Download" }).click();
-  const { run, path } = workspace();
   await (await downloading).saveAs(path("history.json"));
   expect(await run("replay history.json")).toMatchObject({
     code: 0,

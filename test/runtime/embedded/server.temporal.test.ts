@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
-import { expect, test } from "vitest";
+import { chmodSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
+import { expect, onTestFinished, test } from "vitest";
 import { temporalBinary } from "../../../src/runtime/embedded/binary.ts";
 import { isListening } from "../../../src/runtime/embedded/process.ts";
 import { launch, ROOT } from "../../helpers/cli.ts";
@@ -39,7 +39,7 @@ test("commands share one server, the last stops it, and the next finds their run
 test("it serves its UI on loopback, keeps its files private and its histories for a year", async () => {
   const { worker, path, state } = await project([]);
   const running = await worker("task.json");
-  const [, ui] = /Temporal UI: (http:\/\/127\.0\.0\.1:\d+)/.exec(running.output.stdout);
+  const [, ui] = /Temporal UI: (http:\/\/127\.0\.0\.1:\S+)/.exec(running.output.stdout);
   await expect
     .poll(() =>
       fetch(ui).then(
@@ -69,6 +69,41 @@ test("it serves its UI on loopback, keeps its files private and its histories fo
   ).toBe("31536000s");
   await running.kill("SIGTERM");
   expect(await isListening(state().port)).toBe(false);
+});
+
+test("a server that is slow to start is waited for, and no second one is started", async () => {
+  const { run, write, path, read } = await project([VALID, VALID]);
+  const slowly = `#!/bin/sh\necho start >>${path("starts")}\nsleep 7\nexec ${await temporalBinary()} "$@"\n`;
+  write("slow", slowly);
+  chmodSync(path("slow"), 0o755);
+  const env = { MENDLOOP_TEMPORAL_BIN: path("slow") };
+  const results = await Promise.all([1, 2].map(() => run("run task.json --json", { env })));
+  expect(results.map(({ json }) => json.status)).toEqual(["accepted_draft", "accepted_draft"]);
+  expect(read("starts")).toBe("start\n");
+});
+
+test("a recorded pid that is now another program's is neither waited for nor killed", async () => {
+  const { run, write, state } = await project([VALID]);
+  const other = launch("sleep", ["600"]);
+  onTestFinished(() => other.kill());
+  await run("list");
+  write("home/server.json", { ...state(), pid: other.child.pid, stopped: false });
+  expect((await run("run task.json")).code).toBe(0);
+  expect(other.child.signalCode).toBe(null);
+});
+
+test("a home that another machine is using is refused until that machine falls silent", async () => {
+  const { run, write, path, state } = await project([]);
+  await run("list");
+  write("home/server.json", { ...state(), host: "login2", stopped: false });
+  expect(await run("list")).toMatchObject({ code: 2, stderr: expect.stringContaining("login2") });
+  utimesSync(path("home/server.json"), 0, 0);
+  expect((await run("list")).code).toBe(0);
+});
+
+test("an id may have 900 bytes", async () => {
+  const { run } = await project([VALID]);
+  expect((await run(`run task.json --id ${"a".repeat(900)}`)).code).toBe(0);
 });
 
 test("a wrong setting for the binary says how to install one", async () => {
