@@ -8,6 +8,7 @@ import { UsageError } from "../support/errors.ts";
 import { canonical } from "../support/json.ts";
 import { quote } from "../support/text.ts";
 import { ignoreNotFound, throughOutages } from "../temporal/errors.ts";
+import { requireStorableId, suffixLengthFor } from "../temporal/ids.ts";
 import { startOf } from "../temporal/payloads.ts";
 import type { BatchOptions } from "./options.ts";
 import { Readers } from "./readers.ts";
@@ -40,6 +41,7 @@ export class EarlierSegments {
     options: BatchOptions,
   ): Promise<EarlierSegments> {
     const { client } = destination;
+    await requireStorableId(client, batch, suffixLengthFor(batch));
     const earlier = new EarlierSegments(destination, batch, options);
     if (options.id === undefined) return earlier;
     earlier.last ||= await lastListed(client, batch);

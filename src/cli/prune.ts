@@ -46,19 +46,12 @@ async function pruneOn({ client, name, home }: Session, cutoff: Date, { dryRun, 
       `${name} is not the embedded server, and may hold other people's runs; add --cluster to prune its whole namespace`,
     );
   const bytesBefore = home ? databaseBytes(home) : 0;
-  const { runs, batches, payloads } = await findPrunable(client, cutoff);
-  const workflows = [...runs, ...[...batches.values()].flat(), ...payloads];
+  const { runs, batches, workflows } = await findPrunable(client, cutoff);
   if (!dryRun) {
     await deleteWorkflows(client, home, workflows);
     if (home) askForCompaction(home);
   }
-  return {
-    home,
-    bytesBefore,
-    runs: runs.length,
-    batches: batches.size,
-    workflows: workflows.length,
-  };
+  return { home, bytesBefore, runs, batches, workflows: workflows.length };
 }
 
 /** The unit is required, as a bare 30 could mean days as well as milliseconds. */

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { drawOutcome, drawStep } from "../analysis/views/run.ts";
 import { printable } from "../analysis/views/table.ts";
+import { converterForFiles } from "../runtime/embedded/protection.ts";
 import { historyOf } from "../runtime/history/read-run.ts";
 import { parseHistory, type Replayed, replayHistory, stateOf } from "../runtime/history/replay.ts";
 import { UsageError } from "../support/errors.ts";
@@ -33,7 +34,7 @@ export default async function replay(idOrFile: string, flags: OutputFlags): Prom
 
 async function fromFile(path: string): Promise<Replayed> {
   const json = await readAll(await openSource(path));
-  return replayHistory(parseHistory(json, path, await configuredConverter()));
+  return replayHistory(parseHistory(json, path, converterForFiles(await configuredConverter())));
 }
 
 function fromServer(operation: string): Promise<Replayed> {

@@ -1,93 +1,65 @@
 // Deleting old runs and batches.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client, WorkflowExecutionInfo } from "@temporalio/client";
+import type { Client } from "@temporalio/client";
 import pLimit from "p-limit";
-import { BATCH_WORKFLOW, LOOP_WORKFLOW } from "../contract/names.ts";
-import { isNotFound } from "../temporal/errors.ts";
-import { retire } from "./embedded/claims.ts";
+import { BATCH_WORKFLOW, LOOP_WORKFLOW, PAYLOAD_WORKFLOW } from "../contract/names.ts";
+import { ignoreNotFound } from "../temporal/errors.ts";
+import { type Listed, listWithoutMemos } from "../temporal/listing.ts";
+import { type Execution, retire } from "./embedded/claims.ts";
 
-const PAYLOAD_WORKFLOW = "mendloopPayload";
-/** A workflow's input is stored before the workflow starts. */
-const PAYLOAD_LEAD_MS = 3_600_000;
 const AT_ONCE = 8;
-
-export type Stored = Pick<
-  WorkflowExecutionInfo,
-  "workflowId" | "runId" | "type" | "startTime" | "closeTime"
-> & {
-  parentId?: string;
-};
+const OURS = `WorkflowType IN ("${LOOP_WORKFLOW}", "${BATCH_WORKFLOW}", "${PAYLOAD_WORKFLOW}")`;
 
 export interface Prunable {
-  runs: Stored[];
-  /** The workflows of each batch, by the batch's id. */
-  batches: Map<string, Stored[]>;
-  payloads: Stored[];
-}
-
-const batchOf = ({ workflowId }: Stored) => workflowId.replace(/(\.retry\d+)?\.\d+$/, "");
-
-async function listStored(client: Client): Promise<Stored[]> {
-  const types = JSON.stringify([LOOP_WORKFLOW, BATCH_WORKFLOW, PAYLOAD_WORKFLOW]).slice(1, -1);
-  const query = `WorkflowType IN (${types}) OR ExecutionStatus="Running"`;
-  const all: Stored[] = [];
-  for await (const found of client.workflow.list({ query })) {
-    const { workflowId, runId, type, startTime, closeTime, parentExecution } = found;
-    all.push({
-      workflowId,
-      runId,
-      type,
-      startTime,
-      closeTime,
-      parentId: parentExecution?.workflowId ?? undefined,
-    });
-  }
-  return all;
+  runs: number;
+  batches: number;
+  /** Theirs, and those that hold their large payloads. */
+  workflows: Listed[];
 }
 
 /** What closed before `cutoff`, and is needed by nothing that stays. */
 export async function findPrunable(client: Client, cutoff: Date): Promise<Prunable> {
-  const all = await listStored(client);
-  const isOld = ({ closeTime }: Stored) => closeTime !== undefined && closeTime < cutoff;
+  const all = await listWithoutMemos(client, `${OURS} OR ExecutionStatus="Running"`);
   const ofType = (type: string) => all.filter((workflow) => workflow.type === type);
-  const open = all.filter(({ closeTime }) => !closeTime);
-  const openIds = new Set(open.map(({ workflowId }) => workflowId));
+  const isOld = ({ closedAt = Infinity }: Listed) => closedAt < cutoff.getTime();
 
   // A parent that is retried joins the child that it started before.
+  const openIds = new Set(all.filter(({ closedAt }) => !closedAt).map((open) => open.workflowId));
   const runs = ofType(LOOP_WORKFLOW).filter((run) => isOld(run) && !openIds.has(run.parentId!));
-  const batches = new Map<string, Stored[]>();
-  for (const segment of ofType(BATCH_WORKFLOW))
-    batches.set(batchOf(segment), [...(batches.get(batchOf(segment)) ?? []), segment]);
-  for (const [id, segments] of batches) if (!segments.every(isOld)) batches.delete(id);
-
-  // Nothing says whose a payload is, so those from the time of any workflow that stays stay too.
-  const going = new Set([...runs, ...[...batches.values()].flat()]);
-  const neededSince = [...ofType(LOOP_WORKFLOW), ...ofType(BATCH_WORKFLOW)]
-    .filter((workflow) => !going.has(workflow))
-    .reduce(
-      (earliest, { startTime }) => Math.min(earliest, startTime.getTime() - PAYLOAD_LEAD_MS),
-      Infinity,
-    );
-  const payloads = ofType(PAYLOAD_WORKFLOW).filter(
-    (payload) => isOld(payload) && payload.closeTime!.getTime() < neededSince,
+  const staying = new Set(
+    ofType(BATCH_WORKFLOW)
+      .filter((each) => !isOld(each))
+      .map(batchOf),
   );
-  return { runs, batches, payloads };
+  const segments = ofType(BATCH_WORKFLOW).filter((segment) => !staying.has(batchOf(segment)));
+
+  // Nothing says whose a payload is, so all stay that were stored after a remaining workflow began.
+  const going = new Set([...runs, ...segments]);
+  const neededSince = all
+    .filter((workflow) => workflow.type !== PAYLOAD_WORKFLOW && !going.has(workflow))
+    .reduce((earliest, { startedAt }) => Math.min(earliest, startedAt), Infinity);
+  const payloads = ofType(PAYLOAD_WORKFLOW).filter(
+    (payload) => isOld(payload) && payload.startedAt < neededSince,
+  );
+
+  const batches = new Set(segments.map(batchOf)).size;
+  return { runs: runs.length, batches, workflows: [...going, ...payloads] };
 }
+
+const batchOf = ({ workflowId }: Listed) => workflowId.replace(/(\.retry\d+)?\.\d+$/, "");
 
 /** Resolves once the server has really removed them, which it does in the background. */
 export async function deleteWorkflows(
   client: Client,
   home: string | undefined,
-  workflows: Stored[],
-) {
+  workflows: Listed[],
+): Promise<void> {
   const { namespace } = client.options;
   const limit = pLimit(AT_ONCE);
-  const forEach = (work: (execution: { workflowId: string; runId: string }) => Promise<unknown>) =>
+  const forEach = (work: (execution: Execution) => Promise<unknown>) =>
     Promise.all(
       workflows.map(({ workflowId, runId }) =>
-        limit(work, { workflowId, runId }).catch((error: unknown) => {
-          if (!isNotFound(error)) throw error;
-        }),
+        limit(work, { workflowId, runId }).catch(ignoreNotFound),
       ),
     );
 
@@ -101,7 +73,8 @@ export async function deleteWorkflows(
     }
   });
   const runIds = new Set(workflows.map(({ runId }) => runId));
-  while ((await listStored(client)).some(({ runId }) => runIds.has(runId))) await sleep(100);
+  while ((await listWithoutMemos(client, OURS)).some(({ runId }) => runIds.has(runId)))
+    await sleep(200);
   if (home)
     retire(
       home,

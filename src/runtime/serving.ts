@@ -42,7 +42,7 @@ export async function serveTasks(
   tasks: readonly AnyTask[],
   { taskQueue, ...known }: ServeOptions,
 ): Promise<Serving> {
-  const { connection, namespace, dataConverter, interceptors, searchable } = session;
+  const { connection, namespace, dataConverter, searchable } = session;
   const traits = async () => ({
     heartbeatMs: HEARTBEAT_TIMEOUT_MS,
     searchable: await searchable(),
@@ -55,13 +55,14 @@ export async function serveTasks(
     connection,
     namespace,
     dataConverter,
-    interceptors,
     taskQueue,
     workflowBundle: bundle,
   };
   const { identity } = session.client.options;
   const standIn = standInHeartbeats({ connection: session.connectionOptions, namespace, identity });
-  const interceptors = { activity: [standIn.interceptor] };
+  const interceptors = {
+    activity: [standIn.interceptor, ...(session.interceptors?.activity ?? [])],
+  };
   const creating = Worker.create({ ...options, activities, identity, interceptors });
   const warming = Promise.all([searchable(), ...tasks.map((task) => task.loadModel())]);
   warming.catch(() => {});

@@ -4,9 +4,12 @@ import type { Client, WorkflowClientInterceptor } from "@temporalio/client";
 import { UsageError } from "../support/errors.ts";
 
 const SQL_ID_CHARACTERS = 255;
-/** What a batch may add to its id to name a workflow. */
-export const BATCH_SUFFIX_LENGTH = ".retry999.999999".length;
 const NARROW_STORE = /postgres|mysql/;
+
+/** The most that a batch adds to its id to name a workflow. A retry's id has part of that already. */
+export function suffixLengthFor(batch: string): number {
+  return (/\.retry\d+$/.test(batch) ? ".999999" : ".retry999.999999").length;
+}
 
 /** `suffixLength` is the most that will be added to the id. */
 export async function requireStorableId(client: Client, id: string, suffixLength = 0) {

@@ -15,6 +15,8 @@ export async function dispatch(
 ): Promise<SendResult> {
   const { scheduler } = task;
   if (!scheduler) return rejected(`The task "${task.name}" has no scheduler.`);
+  // Whoever can reach the server can schedule this activity with another one's input.
+  if (job === undefined) return rejected("The call holds no job.");
   const context = { key, expiresAt, ticket, signal: host.signal };
   const result = await scheduler
     .send(job, context)

@@ -5,6 +5,7 @@ import { clip } from "../support/text.ts";
 import { argumentCheckOf } from "../task/evidence-arguments.ts";
 import type { AnyTask } from "../task/task.ts";
 import { forbidden } from "../validation/policy.ts";
+import { withoutKeys } from "./redact.ts";
 import type { Host } from "./serve.ts";
 
 /** Runs one evidence action. */
@@ -24,7 +25,7 @@ export async function gather(
 
   const result = await found.run(args as Record<string, unknown>, { input, signal });
   if (typeof result === "string")
-    return { kind: "completed", text: clip(result, MAX_EVIDENCE_CHARS) };
+    return { kind: "completed", text: clip(withoutKeys(result, task), MAX_EVIDENCE_CHARS) };
   if ("forbidden" in result) return forbidden(result.forbidden);
-  return { kind: "refused", text: clip(result.refused, MAX_EVIDENCE_CHARS) };
+  return { kind: "refused", text: clip(withoutKeys(result.refused, task), MAX_EVIDENCE_CHARS) };
 }

@@ -12,7 +12,8 @@ import type { AnyTask } from "../task/task.ts";
 import { normalFinishReason } from "./envelope.ts";
 import { describeTask } from "./outline.ts";
 import { requestParts } from "./prepare.ts";
-import { readTurn } from "./read-turn.ts";
+import { readWithoutKeys } from "./read-without-keys.ts";
+import { replyWithoutKeys } from "./redact.ts";
 import { writeRequest } from "./request.ts";
 import { expiredBeforeStart, type Host, thrownByTask } from "./serve.ts";
 
@@ -23,8 +24,9 @@ export async function propose(task: AnyTask, call: ProposeCall, host: Host): Pro
   const model = call.draft ? undefined : describeTask(task).model;
   if ("kind" in reply) return { ...reply, model };
 
-  const { text, reasoning, toolCalls } = reply;
-  const finishReason = normalFinishReason(reply.finishReason);
+  const asItCame = { ...reply, finishReason: normalFinishReason(reply.finishReason) };
+  const hidden = replyWithoutKeys(asItCame, task);
+  const { text, reasoning, toolCalls, finishReason } = hidden;
   const facts = {
     ...countsOf(reply),
     model,
@@ -33,8 +35,8 @@ export async function propose(task: AnyTask, call: ProposeCall, host: Host): Pro
     reply: call.draft ? undefined : { text, reasoning: reasoning || undefined, toolCalls },
   };
   try {
-    const read = await readTurn(
-      { ...reply, finishReason },
+    const read = await readWithoutKeys(
+      { hidden, asItCame },
       {
         task,
         input: call.input,

@@ -1,10 +1,10 @@
 // A key that a model echoes must not be stored, and only the model may change a value.
 import type { Turn } from "../contract/calls.ts";
 import { issue } from "../contract/issue.ts";
+import type { ModelReply } from "../models/model.ts";
 import { canonical } from "../support/json.ts";
 import { invalid } from "./judge.ts";
 import { readTurn } from "./read-turn.ts";
-import { replyWithoutKeys } from "./redact.ts";
 
 const KEY_IN_VALUE = issue(
   "key_in_value",
@@ -15,14 +15,15 @@ const KEY_IN_VALUE = issue(
  * Reads a reply with its keys hidden, since reading clips and quotes, after which a key cannot be
  * recognised. What that yields is accepted only if the reply as it came yields the same.
  */
-export const readTurnWithoutKeys: typeof readTurn = async (reply, subject) => {
-  const hidden = replyWithoutKeys(reply, subject.task);
+export async function readWithoutKeys(
+  { hidden, asItCame }: Record<"hidden" | "asItCame", ModelReply>,
+  subject: Parameters<typeof readTurn>[1],
+): ReturnType<typeof readTurn> {
   const read = await readTurn(hidden, subject);
-  if (hidden === reply || !isAccepted(read.turn)) return read;
-  const asItCame = await readTurn(reply, subject);
-  if (canonical(asItCame.turn) === canonical(read.turn)) return read;
+  if (hidden === asItCame || !isAccepted(read.turn)) return read;
+  if (canonical((await readTurn(asItCame, subject)).turn) === canonical(read.turn)) return read;
   const verdict = invalid(subject.task, [KEY_IN_VALUE], read.text);
   return { turn: { kind: "answer", verdict }, text: read.text };
-};
+}
 
 const isAccepted = (turn: Turn) => turn.kind === "action" || turn.verdict.kind === "valid";

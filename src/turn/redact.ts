@@ -20,7 +20,7 @@ export function withoutKeys(text: string, task: AnyTask): string {
 }
 
 /** The reply with a marker in place of each key, or the very same reply if it holds none. */
-export function replyWithoutKeys(reply: ModelReply, task: AnyTask): ModelReply {
+export function replyWithoutKeys<Reply extends ModelReply>(reply: Reply, task: AnyTask): Reply {
   if (keysOf(task).length === 0) return reply;
   let found = false;
   const hide = <Part>(part: Part): Part => {

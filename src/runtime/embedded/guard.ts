@@ -10,7 +10,7 @@ import { syncDatabase } from "./database.ts";
 /** These have one run for each id. A user's own workflow may have many, through continue-as-new. */
 const SINGLE_RUN_WORKFLOWS = [LOOP_WORKFLOW, BATCH_WORKFLOW];
 /** The activities that reach outside. The loop never lets the server retry one. */
-const CALLS = /^mendloop(Propose|Gather|Dispatch)/;
+const CALLS = /^mendloop(Prepare|Propose|Gather|Dispatch)/;
 const SENDS = /^mendloopDispatch/;
 /** A worker may get a run's first call before the client that started it has heard back. */
 const RECORDING_MS = 1000;

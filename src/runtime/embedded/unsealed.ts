@@ -9,7 +9,8 @@ import type { Payload } from "@temporalio/common";
 import pLimit from "p-limit";
 import writeFileAtomic from "write-file-atomic";
 import { withLock } from "../../support/lock.ts";
-import { isNotFound } from "../../temporal/errors.ts";
+import { ignoreNotFound } from "../../temporal/errors.ts";
+import { type Listed, listWithoutMemos, millisecondsOf } from "../../temporal/listing.ts";
 import { type Execution, recordStart } from "./claims.ts";
 import type { HomeKey } from "./key.ts";
 import { flatten, type UnsealedRule } from "./seal.ts";
@@ -45,41 +46,41 @@ export async function listUnsealed(
   await withLock(listFile(home), LOCK_WAIT_MS, async () => {
     if (existsSync(listFile(home))) return;
     await sleep(CATCH_UP_MS);
-    const older: (Execution & { open: boolean })[] = [];
-    for await (const { workflowId, runId, startTime, closeTime } of client.workflow.list())
-      if (startTime.getTime() < sealedSince) older.push({ workflowId, runId, open: !closeTime });
-
-    const digestsOf = async (execution: (typeof older)[number]) => {
+    const older = (await listWithoutMemos(client)).filter(
+      ({ startedAt }) => startedAt < sealedSince,
+    );
+    const digestsOf = async ({ workflowId, runId, closedAt }: Listed) => {
+      const execution = { workflowId, runId };
       recordStart(home, execution);
-      try {
-        if (execution.open) await awaitBufferedEvents(client, execution);
-        return await digestsIn(client, execution, sealedSince);
-      } catch (error) {
-        if (isNotFound(error)) return [];
-        throw error;
-      }
+      if (!closedAt) await awaitBufferedEvents(client, execution);
+      return digestsIn(client, execution, sealedSince);
     };
     const limit = pLimit(8);
-    const digests = await Promise.all(older.map((execution) => limit(digestsOf, execution)));
+    const digests = await Promise.all(
+      older.map((workflow) => limit(digestsOf, workflow).catch(ignoreNotFound)),
+    );
     await writeFileAtomic(listFile(home), digests.flat().join("\n"), { mode: 0o600 });
   });
 }
 
 /** What arrived during a workflow task that was lost joins the history when that task times out. */
-async function awaitBufferedEvents(client: Client, { workflowId, runId }: Execution) {
+async function awaitBufferedEvents({ workflowService, options }: Client, execution: Execution) {
   const giveUpAt = Date.now() + LOST_TASK_MS;
   while (Date.now() < giveUpAt) {
-    const { raw } = await client.workflow.getHandle(workflowId, runId).describe();
-    if (Number(raw.pendingWorkflowTask?.state) !== TASK_STARTED) return;
+    const { pendingWorkflowTask } = await workflowService.describeWorkflowExecution({
+      namespace: options.namespace,
+      execution,
+    });
+    if (Number(pendingWorkflowTask?.state) !== TASK_STARTED) return;
     await sleep(200);
   }
 }
 
 async function digestsIn(client: Client, { workflowId, runId }: Execution, before: number) {
   const { events } = await client.workflow.getHandle(workflowId, runId).fetchHistory();
-  const timeOf = ({ eventTime }: NonNullable<typeof events>[number]) =>
-    Number(eventTime?.seconds) * 1000 + (eventTime?.nanos ?? 0) / 1e6;
-  const payloads = payloadsIn(events?.filter((event) => timeOf(event) < before));
+  const payloads = payloadsIn(
+    events?.filter(({ eventTime }) => millisecondsOf(eventTime!) < before),
+  );
   return [...new Set(payloads.map((payload) => digestOf(payload, workflowId)))];
 }
 

@@ -5,6 +5,7 @@ import { reasonOf } from "../../contract/status.ts";
 import { isOutage } from "../../temporal/errors.ts";
 import { decode } from "../../temporal/payloads.ts";
 import { fetchRecorded } from "../../temporal/records.ts";
+import { awaitAttributes } from "../../temporal/search-attributes.ts";
 import { resultsIn } from "./item-results.ts";
 import { replayFaithfully } from "./replay.ts";
 
@@ -52,6 +53,7 @@ async function* singleRuns(
     if (field === "status" && wanted === "running") return ['ExecutionStatus="Running"'];
     return wanted === undefined ? [] : [`${name}=${JSON.stringify(wanted)}`];
   });
+  if (conditions.some((each) => each.startsWith("Mendloop"))) await awaitAttributes(client);
   const query = [...basicConditions(LOOP_WORKFLOW, filter), ...conditions].join(" AND ");
   for await (const run of client.workflow.list({ query, pageSize: Math.min(limit, 1000) })) {
     const values = FIELDS.map(([field, name]) => [

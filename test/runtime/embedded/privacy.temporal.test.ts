@@ -5,7 +5,7 @@ import { chmodSync, cpSync } from "node:fs";
 import { request } from "node:http";
 import { Client, Connection } from "@temporalio/client";
 import { defaultPayloadConverter } from "@temporalio/common";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { defineTask } from "../../../src/index.ts";
 import { temporalBinary } from "../../../src/runtime/embedded/binary.ts";
 import { claimCall } from "../../../src/runtime/embedded/claims.ts";
@@ -29,7 +29,6 @@ async function served(script = () => VALID) {
   });
   const folder = workspace({ "task.json": task }, { embedded: true });
   const worker = await folder.worker("task.json");
-  onTestFinished(() => worker.kill("SIGTERM"));
   const [, address, codecUrl] = /ADDRESS=(\S+) MENDLOOP_CODEC_URL=(\S+)/.exec(worker.output.stdout);
   const [, uiUrl] = /Temporal UI: (\S+)/.exec(worker.output.stdout);
   const run = (id) =>
@@ -269,6 +268,16 @@ test("the owner runs and downloads a workflow with Temporal's CLI, and replays t
   expect(
     (await folder.run("show by/hand", { env: { TEMPORAL_ADDRESS: address } })).stdout,
   ).toContain("accepted_draft");
+});
+
+test("a key that a model echoes is not stored, even for the owner", async () => {
+  const key = "q7Zr4mWx9Lk2Vb8Nc3Hd6Tf0";
+  vi.stubEnv("SERVICE_TOKEN", key);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const { folder } = await served([`Your key is ${key}.\n\`\`\`json\n${VALID}\n\`\`\``]);
+  const { stdout } = await folder.run("show owners --attempt 1 --json");
+  expect(stdout).toContain("Your key is [SERVICE_TOKEN]");
+  expect(stdout).not.toContain(key);
 });
 
 test("a codec of the user's own works inside the seal", async () => {
