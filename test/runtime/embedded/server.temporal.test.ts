@@ -77,7 +77,9 @@ test("a server that is slow to start is waited for, and no second one is started
   write("slow", slowly);
   chmodSync(path("slow"), 0o755);
   const env = { MENDLOOP_TEMPORAL_BIN: path("slow") };
-  const results = await Promise.all([1, 2].map(() => run("run task.json --json", { env })));
+  const results = await Promise.all(
+    [1, 2].map(() => run("run task.json --input x --json", { env })),
+  );
   expect(results.map(({ json }) => json.status)).toEqual(["accepted_draft", "accepted_draft"]);
   expect(read("starts")).toBe("start\n");
 });
@@ -88,7 +90,7 @@ test("a recorded pid that is now another program's is neither waited for nor kil
   onTestFinished(() => other.kill());
   await run("list");
   write("home/server.json", { ...state(), pid: other.child.pid, stopped: false });
-  expect((await run("run task.json")).code).toBe(0);
+  expect((await run("run task.json --input x")).code).toBe(0);
   expect(other.child.signalCode).toBe(null);
 });
 
@@ -103,7 +105,7 @@ test("a home that another machine is using is refused until that machine falls s
 
 test("an id may have 900 bytes", async () => {
   const { run } = await project([VALID]);
-  expect((await run(`run task.json --id ${"a".repeat(900)}`)).code).toBe(0);
+  expect((await run(`run task.json --input x --id ${"a".repeat(900)}`)).code).toBe(0);
 });
 
 test("a wrong setting for the binary says how to install one", async () => {
