@@ -6,7 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Payload } from "@temporalio/common";
 import { isObject } from "../../support/json.ts";
-import { isListening, LOOPBACK } from "./process.ts";
+import { LOOPBACK } from "./process.ts";
 import { isSealed, seal, unseal } from "./seal.ts";
 import type { EmbeddedServer } from "./server.ts";
 import { readState } from "./state.ts";
@@ -16,6 +16,8 @@ interface JsonPayload {
   metadata: Record<string, string>;
   data?: string;
 }
+
+const readyUis = new Set<string>();
 
 /** Temporal's protocol for codec servers, which its CLI speaks. */
 export async function answerAsCodec(
@@ -42,8 +44,7 @@ export async function relayToUi(
   response: ServerResponse,
 ): Promise<void> {
   const { uiHost: host = LOOPBACK, uiPort: port } = readState(home)!;
-  // The UI comes up a moment after the server.
-  for (let tries = 0; tries < 100 && !(await isListening(port, host)); tries++) await sleep(50);
+  await awaitUi(`http://${host}:${port}`);
   const { "accept-encoding": _encodings, referer: _referer, ...headers } = request.headers;
   // The token is not for whoever may be listening there.
   headers.cookie = headers.cookie?.replaceAll(/mendloop-\d+=\w+(; )?/g, "") ?? "";
@@ -67,6 +68,19 @@ export async function relayToUi(
     }
   };
   response.end(mapPayloads(await text(reply), opened));
+}
+
+/** A new UI's first try to reach the server comes too early, and it waits a second before the next. */
+async function awaitUi(origin: string): Promise<void> {
+  const answers = () =>
+    fetch(`${origin}/api/v1/system-info`).then(
+      async (reply) => reply.ok && Boolean(await reply.text()),
+      () => false,
+    );
+  for (let tries = 0; tries < 100 && !readyUis.has(origin); tries++) {
+    if (await answers()) readyUis.add(origin);
+    else await sleep(100);
+  }
 }
 
 function mapPayloads(json: string, change: (payload: Payload) => Payload): string {

@@ -127,8 +127,8 @@ export function isAlive(pid: number): boolean {
   }
 }
 
-export async function isListening(port: number, host = LOOPBACK): Promise<boolean> {
-  const socket = connect(port, host);
+export async function isListening(port: number): Promise<boolean> {
+  const socket = connect(port, LOOPBACK);
   return once(socket, "connect")
     .then(
       () => true,
