@@ -23,6 +23,9 @@ export async function heartbeating<T>(body: (unwanted: AbortSignal) => Promise<T
     if (longestSilenceMs > (context.info.heartbeatTimeoutMs ?? Infinity))
       await reportDirectly(context, result);
     return result;
+  } catch (error) {
+    unwanted.abort(UNWANTED);
+    throw error;
   } finally {
     clearInterval(beat);
   }

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Activities } from "../contract/activities.ts";
 import type { Call, PrepareCall, ProposeCall } from "../contract/calls.ts";
-import { EXPIRED } from "../contract/faults.ts";
 import type { WorkerTraits } from "../contract/pinned.ts";
 import type { AnyTask } from "../task/task.ts";
 import { fetchRecorded, outlineIn } from "../temporal/records.ts";
@@ -14,6 +13,7 @@ import { prepare } from "../turn/prepare.ts";
 import { propose } from "../turn/propose.ts";
 import { type Registry, toRegistry } from "../turn/registry.ts";
 import { serve, type Work } from "../turn/serve.ts";
+import { type SignalUntil, withExpiries } from "./expiries.ts";
 import { heartbeating } from "./heartbeat.ts";
 import { join } from "./join.ts";
 import {
@@ -54,13 +54,13 @@ export function activitiesFor(
   const paidCalls = new PaidCalls();
   const worker = randomUUID();
 
-  const prepareOne = async (call: PrepareCall, unwanted: AbortSignal) =>
-    storeLargePrompt(client(), call, await perform(registry, prepare, call, unwanted));
-  const proposeOne = async (call: ProposeCall, unwanted: AbortSignal) =>
+  const prepareOne = async (call: PrepareCall, signalUntil: SignalUntil) =>
+    storeLargePrompt(client(), call, await perform(registry, prepare, call, signalUntil));
+  const proposeOne = async (call: ProposeCall, signalUntil: SignalUntil) =>
     storeLargeReply(
       client(),
       call,
-      await paidCalls.once(call, () => perform(registry, propose, call, unwanted)),
+      await paidCalls.once(call, () => perform(registry, propose, call, signalUntil)),
     );
 
   return {
@@ -70,40 +70,33 @@ export function activitiesFor(
         pinned.kind === "fault" ? pinned : await storeLargeOutline(client(), pinned);
       return { ...recordable, ...(await traits()) };
     },
-    mendloopPrepare: (call) => heartbeating((unwanted) => prepareOne(call, unwanted)),
-    mendloopPropose: (call) => heartbeating((unwanted) => proposeOne(call, unwanted)),
+    mendloopPrepare: (call) => withExpiries((signalUntil) => prepareOne(call, signalUntil)),
+    mendloopPropose: (call) => withExpiries((signalUntil) => proposeOne(call, signalUntil)),
     mendloopProposeMany: (calls) =>
-      heartbeating((unwanted) =>
+      withExpiries((signalUntil) =>
         proposeMany(calls, (call) =>
-          "kind" in call ? prepareOne(call, unwanted) : proposeOne(call, unwanted),
+          "kind" in call ? prepareOne(call, signalUntil) : proposeOne(call, signalUntil),
         ),
       ),
-    mendloopGather: (call) => heartbeating((unwanted) => perform(registry, gather, call, unwanted)),
+    mendloopGather: (call) =>
+      withExpiries((signalUntil) => perform(registry, gather, call, signalUntil)),
     mendloopDispatch: (call) =>
-      heartbeating((unwanted) => perform(registry, dispatch, call, unwanted)),
+      withExpiries((signalUntil) => perform(registry, dispatch, call, signalUntil)),
     mendloopJoin: (id, request) => heartbeating((unwanted) => join(id, request, unwanted)),
     mendloopRecord: async (report) => ({ ...report, worker }),
   };
 }
 
-/** Gives a call its own expiry, as cancellation arrives only with the next heartbeat. */
 async function perform<C extends Call, Result extends object>(
   registry: Registry,
   work: Work<C, Result>,
   call: C,
-  unwanted: AbortSignal,
+  signalUntil: SignalUntil,
 ) {
   const { workflowId } = Context.current().info.workflowExecution!;
-  const expired = new AbortController();
-  const expiry = setTimeout(() => expired.abort(EXPIRED), Math.max(call.expiresAt - Date.now(), 0));
-  try {
-    return await serve(registry, work, await withStoredFields(client(), call), {
-      now: Date.now,
-      signal: AbortSignal.any([unwanted, expired.signal]),
-      recordedOutline: async (digest) =>
-        outlineIn(await fetchRecorded(client(), workflowId), digest),
-    });
-  } finally {
-    clearTimeout(expiry);
-  }
+  return serve(registry, work, await withStoredFields(client(), call), {
+    now: Date.now,
+    signal: signalUntil(call.expiresAt),
+    recordedOutline: async (digest) => outlineIn(await fetchRecorded(client(), workflowId), digest),
+  });
 }

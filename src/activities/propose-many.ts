@@ -8,7 +8,7 @@ import { takeBytes } from "../support/json.ts";
 import { throughOutages } from "../temporal/errors.ts";
 import { Context } from "../temporal/sdk.ts";
 
-/** How long a finished call waits for others to share its trip: a hundredth of its own time, within these. */
+/** A finished call waits a hundredth of its own time for others to share its trip, and again while more come. */
 const LINGER_MS = { least: 4, most: 20 };
 
 /** Only the server can make a call throw, and the calls beside it are not to blame. */
@@ -36,11 +36,12 @@ export async function proposeMany(
 
   for (;;) {
     if (ready.length === 0) await Promise.race(running);
-    const linger = Math.min(
-      Math.max((ready[0]!.proposal.workedMs ?? 0) / 100, LINGER_MS.least),
-      LINGER_MS.most,
-    );
-    await Promise.race([all, sleep(linger)]);
+    const giveUpAt = Date.now() + LINGER_MS.most;
+    const linger = Math.max((ready[0]!.proposal.workedMs ?? 0) / 100, LINGER_MS.least);
+    for (let had = 0; ready.length > had && running.size > 0 && Date.now() < giveUpAt;) {
+      had = ready.length;
+      await Promise.race([all, sleep(Math.min(linger, giveUpAt - Date.now()))]);
+    }
     const results = ready.splice(0, takeBytes(ready, MAX_BYTES).length);
     if (running.size === 0 && ready.length === 0) return results;
     const workflow = context.client.workflow.getHandle(

@@ -45,7 +45,6 @@ export function runHandle<Value>(
   /** A worker that answers will end the run, so this only rejects, and only once none does. */
   const watchForWorker = async (signal: AbortSignal): Promise<never> => {
     let endsAt = expectedEnd;
-    await sleep(FIRST_LOOK_MS, undefined, { signal });
     for (;;) {
       const askedAt = Date.now();
       const live = await ask(
@@ -74,15 +73,21 @@ export function runHandle<Value>(
       const over = new AbortController();
       const { signal } = over;
       closed?.addEventListener("abort", () => over.abort(), { signal });
+      let firstLook: NodeJS.Timeout | undefined;
+      const watching = new Promise((resolve) => (firstLook = setTimeout(resolve, FIRST_LOOK_MS)));
       try {
         // A server that restarts drops the long poll, but not the run.
         const outcome = client.withAbortSignal(signal, () =>
           throughOutages(() => (signal.throwIfAborted(), recordedOutcome(workflow)), Infinity),
         );
-        return (await Promise.race([outcome, watchForWorker(signal)])) as Outcome<Value>;
+        return (await Promise.race([
+          outcome,
+          watching.then(() => watchForWorker(signal)),
+        ])) as Outcome<Value>;
       } catch (error) {
         throw isEndedByForce(error) ? withoutOutcome(workflow, error) : error;
       } finally {
+        clearTimeout(firstLook);
         over.abort("over");
       }
     },

@@ -21,7 +21,7 @@ export async function prepare(
   const parts = await requestParts(task, call, host);
   if ("kind" in parts) return parts;
   const { outline, prompt } = parts;
-  const { messages, tools } = writeRequest({ ...parts, attempt: 1, followUp: { turns: [] } });
+  const { messages, tools } = writeRequest(parts, { turns: [] }, { attempt: 1 });
   return {
     kind: "prepared",
     promptTokens: estimateTokens([messages, tools, outline.actions]) + TEMPLATE_TOKENS,

@@ -72,7 +72,7 @@ async function askModel(
     .catch((error: unknown) => fault("bad_task", messageOf(error)));
   if (typeof model !== "function") return model;
   const request: ModelRequest = {
-    ...writeRequest({ ...call, ...parts, followUp }),
+    ...writeRequest(parts, followUp, call),
     key: keyFor(task, call),
     attempt: call.attempt,
     input: call.input,

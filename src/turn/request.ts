@@ -17,15 +17,18 @@ export interface TurnPlan {
   action?: EvidenceAction;
 }
 
-interface Parts extends Pick<ProposeCall, "attempt" | "rejection" | "maxOutputTokens"> {
+interface Parts {
   outline: Outline;
   /** The task's own turns, and its schema, for this input. */
   prompt: Message[];
   schema: JsonSchema;
-  followUp: FollowUp;
 }
 
-export function writeRequest({ outline, prompt, schema, followUp, ...call }: Parts): RequestBody {
+export function writeRequest(
+  { outline, prompt, schema }: Parts,
+  followUp: FollowUp,
+  call: Pick<ProposeCall, "attempt" | "rejection" | "maxOutputTokens">,
+): RequestBody {
   const { seed, maxOutputTokens, ...sampling } = outline.settings;
   const tools = [
     ...outline.answerTools.map((tool) => ({ ...tool, parameters: schema })),

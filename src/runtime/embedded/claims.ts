@@ -19,7 +19,7 @@ const retiredFile = (home: string) => join(folderIn(home), "retired");
 const contentsOf = (file: string) => (existsSync(file) ? readFileSync(file, "utf8") : "");
 
 function append(home: string, file: string, lines: string[]): void {
-  mkdirSync(folderIn(home), { recursive: true, mode: 0o700 });
+  if (!existsSync(folderIn(home))) mkdirSync(folderIn(home), { recursive: true, mode: 0o700 });
   appendFileSync(file, lines.map((line) => `${line}\n`).join(""), { mode: 0o600 });
 }
 

@@ -1,12 +1,13 @@
 // The dev server has no login, so every payload is encrypted with the home's key and tied to its
 // place. Whoever lacks the key can neither read one, nor write one, nor move one somewhere else.
-import { createCipheriv, createDecipheriv, hash, randomBytes } from "node:crypto";
+import { createCipheriv, createDecipheriv, hash, randomUUID } from "node:crypto";
 import type {
   DataConverter,
   Payload,
   PayloadCodec,
   SerializationContext,
 } from "@temporalio/common";
+import { LRUCache } from "lru-cache";
 import type { HomeKey } from "./key.ts";
 
 export const SEALED_ENCODING = Buffer.from("binary/mendloop-sealed");
@@ -47,7 +48,7 @@ export function seal(key: HomeKey, payload: Payload, context?: SerializationCont
   if (workflowIdIn(context) === undefined)
     throw new Error("On the embedded server, every payload must belong to a workflow.");
   const place = placeOf(context);
-  const nonce = randomBytes(NONCE_END - PLACE_BYTES);
+  const nonce = newNonce();
   const cipher = createCipheriv(CIPHER, key.secret, nonce).setAAD(place);
   const text = [cipher.update(flatten(payload)), cipher.final()];
   const data = Buffer.concat([place, nonce, cipher.getAuthTag(), ...text]);
@@ -82,9 +83,22 @@ const workflowIdIn = (context?: SerializationContext) =>
 const activityIdIn = (context?: SerializationContext) =>
   context?.type === "activity" && !context.isLocal ? context.activityId : undefined;
 
+/** A workflow's id comes with each of its payloads, and activities' ids repeat. */
+const digests = new LRUCache<string, Buffer>({
+  max: 1000,
+  memoMethod: (id) => hash("sha256", id, "buffer").subarray(0, DIGEST_BYTES),
+});
+
 function placeOf(context?: SerializationContext): Buffer {
-  const digest = (id = "") => hash("sha256", id, "buffer").subarray(0, DIGEST_BYTES);
-  return Buffer.concat([digest(workflowIdIn(context)), digest(activityIdIn(context))]);
+  return Buffer.concat(
+    [workflowIdIn(context), activityIdIn(context)].map((id) => digests.memo(id ?? "")),
+  );
+}
+
+/** Node buffers the randomness of UUIDs, and not that of `randomBytes`. These 24 digits are all random. */
+function newNonce(): Buffer {
+  const uuid = randomUUID();
+  return Buffer.from(uuid.slice(0, 8) + uuid.slice(9, 13) + uuid.slice(24), "hex");
 }
 
 function refusal(problem: string, context?: SerializationContext): Error {

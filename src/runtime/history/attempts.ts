@@ -66,13 +66,9 @@ async function requestOf(recorded: Recorded, call: ProposeCall): Promise<Request
   const outline = await outlineIn(recorded, digests.outline);
   const { templates, schema, schemaFrom } = outline;
   try {
-    return writeRequest({
-      ...call,
-      outline,
-      followUp,
-      prompt: messages ?? (await toPrompt(templates!)(input)),
-      schema: schema ?? toSchemaSource({ schemaFrom } as TaskDefinition)(input).json,
-    });
+    const prompt = messages ?? (await toPrompt(templates!)(input));
+    const shown = schema ?? toSchemaSource({ schemaFrom } as TaskDefinition)(input).json;
+    return writeRequest({ outline, prompt, schema: shown }, followUp, call);
   } catch {
     // An input that does not fit the template did not on the worker either, so nothing was sent.
     return null;

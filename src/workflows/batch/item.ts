@@ -11,6 +11,7 @@ import type { Run } from "../../loop/run.ts";
 import { Stop } from "../../loop/stop.ts";
 import { tracer } from "../operation/observe.ts";
 import { runOperation } from "../operation/run-operation.ts";
+import type { Alarm } from "./alarm.ts";
 import { missedItsTime } from "./format-1.ts";
 import { Interference } from "./interference.ts";
 import type { Outbox } from "./outbox.ts";
@@ -28,8 +29,9 @@ interface ItemSetup {
   outbox: Outbox;
   pace: Pace;
   tokens: TokenPool;
-  /** Absent in a segment of format 1. */
+  /** Both are absent in a segment of format 1. */
   recorder?: Recorder;
+  alarm?: Alarm;
   inlineBytes: () => number;
   keepReply?: boolean;
 }
@@ -99,7 +101,7 @@ export class ItemRun {
 
   /** Ports that share the segment's activities, tokens and history. */
   private sharing(ports: Ports, seen: Interference): Ports {
-    const { outbox, tokens, inlineBytes } = this.setup;
+    const { outbox, tokens, alarm, inlineBytes } = this.setup;
     const spentBefore = this.tokensCharged;
     const post = <Result extends { kind: string }>(call: Parameters<Outbox["post"]>[0]) => {
       if (outbox.backedUp) seen.cause ??= "rate_limited";
@@ -107,7 +109,9 @@ export class ItemRun {
     };
     return {
       ...ports,
-      clock: { ...ports.clock, sleep: (ms) => ((seen.attendedMs += ms), ports.clock.sleep(ms)) },
+      clock: alarm
+        ? { ...ports.clock, until: (deadlineAt, work) => alarm.until(deadlineAt, work) }
+        : { ...ports.clock, sleep: (ms) => ((seen.attendedMs += ms), ports.clock.sleep(ms)) },
       prepare: post,
       propose: post,
       gather: (call, label) => seen.observe(ports.gather(call, label)),

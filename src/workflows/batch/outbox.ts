@@ -79,7 +79,8 @@ export class Outbox {
       const taken = takeBytes(ready, MAX_BYTES);
       this.queue.unshift(...ready.slice(taken.length));
       const overflowed = taken.length < ready.length;
-      while (taken.length > 0) this.send(taken.splice(0, CALLS_PER_ACTIVITY), traits());
+      const size = traits().hasPrivateQueue ? Infinity : CALLS_PER_ACTIVITY;
+      while (taken.length > 0) this.send(taken.splice(0, size), traits());
       // All that one workflow task schedules travels in one message, of at most 4 MB.
       if (overflowed) await sleep(1, { summary: "size limit" });
     }

@@ -9,9 +9,11 @@ import { historyIsFull } from "./history-room.ts";
 
 export type SegmentState = Omit<SegmentReport, "kind" | "results" | "full">;
 
+/** A report holds up the calls that follow it. After one with many results, the next waits for more. */
+const BUSY = { results: 8, ms: 250 };
+
 const { mendloopRecord } = proxyLocalActivities<Activities>({
   startToCloseTimeout: LOCAL_ACTIVITY_TIMEOUT,
-  summary: "record results",
 });
 
 /** Writes a segment's results into its history, which is the only place that they are read from. */
@@ -44,12 +46,20 @@ export class Recorder {
     return new Promise((resolve) => this.waiting.push(resolve));
   }
 
+  private isUrgent(told: string): boolean {
+    return this.waiting.length > 0 || newsIn(this.state()) !== told;
+  }
+
+  /** The time is compared too, as an untuned server fires no timer in under a second. */
+  private async gather(told: string): Promise<void> {
+    const until = Date.now() + BUSY.ms;
+    await condition(() => Date.now() >= until || this.isUrgent(told), BUSY.ms);
+  }
+
   /** Ends once it has recorded that no item is left. */
   async run(): Promise<void> {
     for (let told = ""; ;) {
-      await condition(
-        () => this.unrecorded.length + this.waiting.length > 0 || newsIn(this.state()) !== told,
-      );
+      await condition(() => this.unrecorded.length > 0 || this.isUrgent(told));
       const state = this.state();
       const results = this.unrecorded.splice(0, takeBytes(this.unrecorded, MAX_BYTES).length);
       const overflow = this.unrecorded.length;
@@ -61,6 +71,7 @@ export class Recorder {
       for (const resolve of waiting) resolve();
       if (!state.admitting && running === 0) return;
       if (overflow > 0) await sleep(1, { summary: "size limit" });
+      else if (results.length >= BUSY.results) await this.gather(told);
     }
   }
 }

@@ -13,6 +13,7 @@ import type { RunRequest } from "../../contract/request.ts";
 import { escapeKey } from "../../loop/keys.ts";
 import { tracer } from "../operation/observe.ts";
 import { pin } from "../operation/temporal-ports.ts";
+import { Alarm } from "./alarm.ts";
 import { capacityUnder, historyIsFull, inlineBytesUnder } from "./history-room.ts";
 import { ItemRun } from "./item.ts";
 import { Outbox } from "./outbox.ts";
@@ -33,8 +34,9 @@ export class Segment {
   private readonly request: SegmentRequest;
   private readonly pace: Pace;
   private readonly tokens: TokenPool;
-  /** Absent in format 1. */
+  /** Both are absent in format 1. */
   private readonly recorder?: Recorder;
+  private readonly alarm?: Alarm;
   private readonly running = new Set<ItemRun>();
   private readonly pins = new Map<string, PinResult>();
   private readonly definitions: Map<string, string>;
@@ -51,6 +53,7 @@ export class Segment {
     this.outbox = new Outbox(this.pace);
     this.definitions = new Map(Object.entries(request.definitions ?? {}));
     this.recorder = request.format && new Recorder(() => this.state());
+    this.alarm = request.format && new Alarm();
   }
 
   async run(): Promise<void> {
@@ -149,6 +152,7 @@ export class Segment {
       pace,
       tokens,
       recorder,
+      alarm: this.alarm,
       inlineBytes: () => inlineBytesUnder((pinned as Pinned).limits, this.slots),
       keepReply: this.request.keepReplies,
     });

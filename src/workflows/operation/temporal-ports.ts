@@ -26,7 +26,6 @@ export const LOCAL_ACTIVITY_TIMEOUT = "1h";
 const local = proxyLocalActivities<Activities>({
   startToCloseTimeout: LOCAL_ACTIVITY_TIMEOUT,
   retry: { maximumAttempts: 2, initialInterval: 10 },
-  summary: "pin limits",
 });
 
 /** Looks the task up on the worker. It is a local activity, so it may call nothing that costs. */
