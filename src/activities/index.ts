@@ -56,11 +56,11 @@ export function activitiesFor(
 
   const prepareOne = async (call: PrepareCall, signalUntil: SignalUntil) =>
     storeLargePrompt(client(), call, await perform(registry, prepare, call, signalUntil));
-  const proposeOne = async (call: ProposeCall, signalUntil: SignalUntil) =>
-    storeLargeReply(
-      client(),
+  const proposeOne = (call: ProposeCall, signalUntil: SignalUntil) =>
+    paidCalls.once(
       call,
-      await paidCalls.once(call, () => perform(registry, propose, call, signalUntil)),
+      () => perform(registry, propose, call, signalUntil),
+      (proposal) => storeLargeReply(client(), call, proposal),
     );
 
   return {

@@ -52,6 +52,7 @@ export async function storeLargeReply(
   const large = <T>(field: T) =>
     jsonBytes(field) > (call.inlineBytes ?? INLINE_BYTES) ? field : undefined;
   const verdict = "verdict" in proposal ? proposal.verdict : undefined;
+  if (proposal.stored ?? (verdict && "stored" in verdict)) return proposal;
   // Outside a batch, the answer becomes the workflow's result, which any client must be able to read.
   const mayStoreValue = call.inlineBytes !== undefined || proposal.kind === "job";
   const fields = defined({

@@ -17,15 +17,27 @@ export class PaidCalls {
     sizeCalculation: jsonBytes,
   });
 
-  async once({ key, expiresAt }: ProposeCall, make: () => Promise<Result>): Promise<Result> {
+  /** `store` moves a result's large fields elsewhere, after which it takes little room here. */
+  async once(
+    { key, expiresAt }: ProposeCall,
+    make: () => Promise<Result>,
+    store: (result: Result) => Promise<Result>,
+  ): Promise<Result> {
     // An id may be used again once its history is gone, but not with the same deadline.
     const name = `${expiresAt} ${key}`;
-    const known = this.finished.get(name) ?? this.inFlight.get(name);
-    if (known) return known;
-    const making = make();
-    this.inFlight.set(name, making);
-    const result = await making.finally(() => this.inFlight.delete(name));
-    if (result.kind !== "fault") this.finished.set(name, result);
-    return result;
+    const finish = async () => {
+      let result = this.finished.get(name) ?? (await make());
+      try {
+        return (result = await store(result));
+      } finally {
+        if (result.kind !== "fault") this.finished.set(name, result);
+      }
+    };
+    if (!this.inFlight.has(name))
+      this.inFlight.set(
+        name,
+        finish().finally(() => this.inFlight.delete(name)),
+      );
+    return this.inFlight.get(name)!;
   }
 }
