@@ -118,14 +118,16 @@ async function runCell({ bytes, concurrency, dispatch }, { home, address }) {
   const began = Date.now();
   const first = start("first");
   const reaching = async (count) => {
-    while (calls.length < count && first.child.exitCode === null) await sleep(10);
+    while (calls.length < count && (first.child.exitCode ?? first.child.signalCode) === null)
+      await sleep(10);
   };
   await reaching(concurrency);
   first.child.kill("SIGSTOP");
   await sleep(SUSPENDED_MS);
   first.child.kill("SIGCONT");
   await reaching(1.75 * concurrency);
-  const killed = (await first.kill()).code === null;
+  await first.kill();
+  const killed = first.child.signalCode === "SIGKILL";
   const finishedFirst = new Set(lines().map(({ item }) => item));
   const { stderr } = await start("second").done;
   const results = lines();

@@ -12,6 +12,13 @@ import type { ResultsFile } from "./results-file.ts";
 /** Holds the results of rows that have since changed or gone. One that comes back is not paid for again. */
 export const asidePath = (results: string) => `${results}.replaced.jsonl`;
 
+export function putAside({ path }: ResultsFile, result: ItemResult): void {
+  appendFileSync(asidePath(path), `${JSON.stringify(result)}\n`, {
+    mode: statSync(path).mode,
+    flush: true,
+  });
+}
+
 /** Keeps each result whose input is still among the items, under that item's id. Returns how many it set aside. */
 export async function followItems(file: ResultsFile, survey: Survey): Promise<number> {
   const { unmatched, digestOfUnstamped } = await indexItems(file, survey);
@@ -43,11 +50,7 @@ export async function followItems(file: ResultsFile, survey: Survey): Promise<nu
       const result = stamped(line);
       const kept = place(result);
       if (kept) yield kept;
-      else if (++moved)
-        appendFileSync(asidePath(file.path), `${JSON.stringify(result)}\n`, {
-          mode: statSync(file.path).mode,
-          flush: true,
-        });
+      else if (++moved) putAside(file, result);
     }
     for await (const result of setAside(file)) {
       const back = !(await survey.promptHasChanged(result)) && place(result);

@@ -10,7 +10,7 @@ import { EarlierSegments } from "./earlier.ts";
 import { type BatchItem, checkedItems, Feed } from "./feed.ts";
 import { type BatchOptions, type Kept, optionsSchema } from "./options.ts";
 import { Readers } from "./readers.ts";
-import { SegmentHandle, segmentId } from "./segment-handle.ts";
+import { numberOf, SegmentHandle, segmentId } from "./segment-handle.ts";
 
 /** The more items that share a history at once, the less of each it has room for. */
 const SLOTS_PER_SEGMENT = 64;
@@ -93,6 +93,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
     const passed = await earlier.match(this.items);
     let steady = true;
     for await (const { result, item } of earlier.results()) {
+      if (!earlier.isLatest(item)) continue;
       const task = own?.tasks.find(({ name }) => name === item.task);
       if (steady && task && result.promptDigest) {
         const prompt = await comparePrompt(task, item.input, result.promptDigest);
@@ -118,6 +119,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
       const done = this.segments.filter((segment) => this.readers.doneWith(segment));
       this.segments = this.segments.filter((segment) => !done.includes(segment));
       for (const { unanswered } of done) this.feed.putBack([...unanswered.values()]);
+      if (done.length > 0) this.tellProgress();
     }
   }
 
@@ -176,7 +178,13 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
       definitions: this.definitions,
     });
     this.segments.push(segment);
-    this.options.onProgress?.({ begun: this.begun, definitions: this.definitions });
+    this.tellProgress();
+  }
+
+  private tellProgress(): void {
+    const { begun, definitions } = this;
+    const read = this.segments[0] ? numberOf(this.segments[0].id) - 1 : begun;
+    this.options.onProgress?.({ segments: { begun, read }, definitions });
   }
 
   private countFailure(result: ItemResult): void {
@@ -205,6 +213,6 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
     )
       return;
     this.definitions = { ...definitions, ...this.definitions };
-    this.options.onProgress?.({ begun: this.begun, definitions: this.definitions });
+    this.tellProgress();
   }
 }

@@ -63,8 +63,7 @@ export class EarlierSegments {
     own?.checkSameTasks(start.taskQueue, this.batch);
     if (termsOf(start.input) !== termsOf(this.options))
       throw this.different("its limits or its dispatch differ");
-    for (const item of start.input.items)
-      this.held.set(String(item.item), digestOf(canonical(item)));
+    for (const item of start.input.items) this.held.set(String(item.item), identityOf(item));
     this.ids.unshift(id);
     return true;
   }
@@ -80,39 +79,50 @@ export class EarlierSegments {
       if (next.done) throw this.different("it has items that this one lacks");
       const digest = this.held.get(String(next.value.item));
       if (digest === undefined) passed.push(next.value);
-      else if (digest === digestOf(canonical(next.value))) unmatched -= 1;
+      else if (digest === identityOf(next.value)) unmatched -= 1;
       else throw this.different(`its item ${quote(next.value.item)} is not the same`);
     }
     return passed;
   }
 
-  /** Ends the segments that are still open, and gives each item's newest result with the item. */
-  async *results(): AsyncGenerator<{ result: ItemResult; item: SegmentItem }> {
+  /** Whether an item is the last that the batch was given under its id. */
+  isLatest(item: SegmentItem): boolean {
+    return this.held.get(String(item.item)) === identityOf(item);
+  }
+
+  /**
+   * Ends the segments that are still open, and gives each item's newest result, newest first. An id
+   * comes more than once if it has stood for several inputs.
+   */
+  async *results(
+    skipped = this.options.kept?.items,
+  ): AsyncGenerator<{ result: ItemResult; item: SegmentItem }> {
     const { client } = this.destination;
-    const answered = new Set(this.options.kept?.items);
+    const answered = new Set<string>();
     for (const id of this.ids) await this.close(id);
     for (const id of this.ids) {
       const { taskQueue, input } = await startOf<SegmentRequest>(client, id);
-      const segment = new SegmentHandle(client, id, taskQueue, input);
-      for (const key of segment.unanswered.keys())
-        if (answered.has(key)) segment.unanswered.delete(key);
-      const items = new Map(segment.unanswered);
+      const items = input.items.filter(
+        (item) => !skipped?.has(String(item.item)) && !answered.has(identityOf(item)),
+      );
+      const segment = new SegmentHandle(client, id, taskQueue, { ...input, items });
+      const byId = new Map(segment.unanswered);
       const readers = new Readers();
       try {
         while (!readers.doneWith(segment)) {
           this.destination.closed.throwIfAborted();
           for await (const result of readers.next([segment])) {
-            const key = String(result.item);
-            answered.add(key);
-            this.unanswered.delete(key);
-            yield { result, item: items.get(key)! };
+            const item = byId.get(String(result.item))!;
+            answered.add(identityOf(item));
+            this.unanswered.delete(identityOf(item));
+            yield { result, item };
           }
         }
       } finally {
         readers.stop();
       }
-      for (const [key, item] of segment.unanswered)
-        if (!this.unanswered.has(key)) this.unanswered.set(key, item);
+      for (const item of segment.unanswered.values())
+        if (this.isLatest(item)) this.unanswered.set(identityOf(item), item);
     }
   }
 
@@ -133,6 +143,8 @@ export class EarlierSegments {
     );
   }
 }
+
+const identityOf = (item: SegmentItem) => digestOf(canonical(item));
 
 /** A batch's token limit may change from one go to the next. */
 const termsOf = ({ limits, dispatch = false }: Pick<SegmentRequest, "limits" | "dispatch">) =>

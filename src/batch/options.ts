@@ -24,8 +24,8 @@ export interface BatchOptions {
   dispatch?: boolean;
   /** For a caller that keeps results itself, and has read all that `earlier()` gives. */
   kept?: Kept;
-  /** Told whenever a segment is begun or the definitions grow, for such a caller to record. */
-  onProgress?: (progress: { begun: number; definitions: Kept["definitions"] }) => void;
+  /** Told whenever a segment is begun or finished, or the definitions grow, for such a caller to record. */
+  onProgress?: (progress: Pick<Kept, "segments" | "definitions">) => void;
   /** Give each stopped item's whole last reply. */
   keepReplies?: boolean;
 }

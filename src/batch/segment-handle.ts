@@ -9,6 +9,10 @@ import type {
   SegmentRequest,
 } from "../contract/batch.ts";
 import { BATCH_WORKFLOW, GRANT_SIGNAL } from "../contract/names.ts";
+import type { Success } from "../contract/outcome.ts";
+import { mayHaveDispatched } from "../contract/status.ts";
+import { outcomeOfStop } from "../loop/outcome.ts";
+import { Stop } from "../loop/stop.ts";
 import { wholeResult } from "../runtime/history/item-results.ts";
 import { replayFaithfully } from "../runtime/history/replay.ts";
 import { unserved } from "../runtime/queues.ts";
@@ -17,6 +21,7 @@ import { NoWorkerError, UsageError } from "../support/errors.ts";
 import { canonical } from "../support/json.ts";
 import { isAlreadyStarted, isNotFound, isOutage, throughOutages } from "../temporal/errors.ts";
 import { HistoryTail } from "../temporal/history-tail.ts";
+import { PayloadGone } from "../temporal/payload-store.ts";
 import { fetchRecorded, localResults } from "../temporal/records.ts";
 
 const CALL_MS = 5000;
@@ -28,6 +33,8 @@ const READ_EVERY_MS = 20;
 
 export const segmentId = (batch: string, number: number) => `${batch}.${number}`;
 
+export const numberOf = (id: string) => Number(id.slice(id.lastIndexOf(".") + 1));
+
 /** The driver's side of one `repairBatch` workflow. It rides out restarts of workers and server. */
 export class SegmentHandle {
   grant: Grant;
@@ -36,14 +43,21 @@ export class SegmentHandle {
   /** The items that it has given no result for, by their id as text. */
   readonly unanswered: Map<string, SegmentItem>;
   private readonly client: Client;
-  private readonly id: string;
+  readonly id: string;
   private readonly taskQueue: string;
   private readonly tail: HistoryTail;
+  private awaitsFirstReport: boolean;
   private served = false;
   private failing = false;
   private unservedSince?: number;
 
-  constructor(client: Client, id: string, taskQueue: string, { items, grant }: SegmentRequest) {
+  constructor(
+    client: Client,
+    id: string,
+    taskQueue: string,
+    { items, grant, format }: SegmentRequest,
+  ) {
+    this.awaitsFirstReport = format !== undefined;
     this.client = client;
     this.id = id;
     this.taskQueue = taskQueue;
@@ -97,6 +111,15 @@ export class SegmentHandle {
       this.failing = Boolean(failed) || (this.failing && !done);
     }
     const reports = await localResults(recorded, "mendloopRecord");
+    this.awaitsFirstReport &&= reports.length === 0;
+    if (
+      this.awaitsFirstReport &&
+      recorded.events.some((event) => event.activityTaskScheduledEventAttributes)
+    ) {
+      throw new Error(
+        `The workers on the task queue "${this.taskQueue}" run mendloop 0.1.0, which records no results; upgrade them first.`,
+      );
+    }
     const { results: _results, ...state } = reports.at(-1) ?? { ...this.state, results: [] };
     this.state = state;
     const results = reports.flatMap((report) => report.results);
@@ -113,10 +136,12 @@ export class SegmentHandle {
   async claim(recorded: RecordedResult): Promise<ItemResult | undefined> {
     const key = String(recorded.item);
     const item = this.unanswered.get(key);
-    this.unanswered.delete(key);
-    return (
-      item && { ...(await wholeResult(this.client, recorded)), inputDigest: digestOf(item.input) }
+    if (!item) return undefined;
+    const result = await wholeResult(this.client, recorded).catch((error: unknown) =>
+      withoutValue(recorded, error),
     );
+    if (result) this.unanswered.delete(key);
+    return result && { ...result, inputDigest: digestOf(item.input) };
   }
 
   /** A grant that could not be sent is simply not made, and the driver offers it again. */
@@ -156,4 +181,18 @@ export class SegmentHandle {
       throw error;
     }
   }
+}
+
+/** A large value may pass retention before its segment does. Its item runs again, unless it sent a job. */
+function withoutValue(recorded: RecordedResult, error: unknown): ItemResult | undefined {
+  if (!(error instanceof PayloadGone)) throw error;
+  if (!mayHaveDispatched(recorded)) return undefined;
+  const {
+    item,
+    status: _status,
+    value: _value,
+    stored: _stored,
+    ...progress
+  } = recorded as RecordedResult & Success;
+  return { item, ...outcomeOfStop(progress, new Stop("task_error", error.message)) };
 }

@@ -3,7 +3,7 @@ import { mayHaveDispatched } from "../contract/status.ts";
 import { itemTokens } from "../contract/tokens.ts";
 import { UsageError } from "../support/errors.ts";
 import { plural, quote } from "../support/text.ts";
-import { asidePath, followItems, otherItems } from "./changed-items.ts";
+import { asidePath, followItems, otherItems, putAside } from "./changed-items.ts";
 import type { BatchRun } from "./driver.ts";
 import type { EarlierSegments } from "./earlier.ts";
 import { type BatchItem, checkedItems } from "./feed.ts";
@@ -42,8 +42,7 @@ export async function completeFile(
       ...options,
       id: file.batchId,
       kept: file.kept,
-      onProgress: ({ begun, definitions }) =>
-        file.update({ segments: { ...file.kept.segments, begun }, definitions }),
+      onProgress: (progress) => file.update(progress),
     });
 
   const rowsChanged = file.manifest.items !== survey.fingerprint;
@@ -121,8 +120,16 @@ async function fetchEarlier(
       server,
       segments: { ...file.kept.segments, begun: earlier.last },
     });
-  for await (const { result } of earlier.results()) await addIfCurrent(file, result, batch);
+  // A file that is being rebuilt does not know yet which of an id's inputs is the one it wants.
+  const rebuilding = file.manifest.items === "";
+  let changed: ItemResult | undefined;
+  for await (const { result } of earlier.results(rebuilding ? new Set() : file.items)) {
+    if (file.items.has(String(result.item))) putAside(file, result);
+    else if (!(await addIfCurrent(file, result, batch)) && mayHaveDispatched(result))
+      changed ??= result;
+  }
   markSettled(file, earlier.last);
+  if (changed) throw changedPrompt(file, changed);
 }
 
 function whereIsIt(lastServer: string | undefined, server: string): string {
@@ -160,7 +167,7 @@ async function addIfCurrent(
 const changedPrompt = ({ path }: ResultsFile, { item }: ItemResult) =>
   new UsageError(
     `${path}: the prompt for item ${quote(item)} is not the one that this batch began with, as something that it reads has changed; ` +
-      "put that back, or choose another --out",
+      "put that back or choose another --out, or set promptVaries if the prompt is meant to change",
   );
 
 async function* without<T>(

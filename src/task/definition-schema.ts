@@ -78,6 +78,7 @@ export const definitionSchema = taskFileSchema.omit({ $schema: true, plan: true 
       "expected a schema",
     )
     .optional(),
+  promptVaries: z.boolean().optional(),
   jsonSchema: jsonSchema.optional(),
   policy: orFunction(
     z.array(rule.extend({ allow: z.union([jsonSchema, functionSchema]) })),

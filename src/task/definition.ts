@@ -57,6 +57,8 @@ export interface TaskDefinition<Input = unknown, Value = unknown> extends Sampli
   system?: string | ((input: Input) => MaybeAsync<string>);
   /** Turns that go before the prompt, or stand in for it. Their contents are templates. */
   messages?: Message[] | ((input: Input) => MaybeAsync<Message[]>);
+  /** Says that a prompt function changes by itself, as with the date, so that this is no reason to refuse a resume. */
+  promptVaries?: boolean;
   /** A JSON Schema, or a zod or other Standard Schema. */
   schema?: AnySchema<Value>;
   /** Instead of `schema`: the field in which each input carries its own JSON Schema. */

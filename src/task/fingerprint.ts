@@ -4,7 +4,7 @@ import type { AnyTask } from "./task.ts";
 
 /** Changes when a task's definition does. Functions count by their text, not by what they capture. */
 export function fingerprintOf(task: AnyTask): string {
-  const { model, schema, scheduler, ...rest } = task.definition;
+  const { model, schema, scheduler, promptVaries: _promptVaries, ...rest } = task.definition;
   const parts = {
     ...rest,
     model: "doGenerate" in model ? [model.provider, model.modelId] : model,

@@ -7,6 +7,8 @@ import { type AnyTask, isTemplated } from "./task.ts";
 
 /** A prompt that draws one of two orders at random gives the same this often once in 4,096. */
 const TRIES = 12;
+/** Long enough for a clock that shows seconds to move. */
+const CLOCK_TICK_MS = 1100;
 
 /** The prompt for an input, or `undefined` if it takes longer than a run may. */
 export async function promptInTime(task: AnyTask, input: unknown): Promise<Message[] | undefined> {
@@ -16,21 +18,27 @@ export async function promptInTime(task: AnyTask, input: unknown): Promise<Messa
   return Promise.race([task.promptFor(input), late]).finally(() => over.abort());
 }
 
-/**
- * Compares a task's prompt for an input with one that a result came from. A prompt that is `unsteady`
- * reads differently each time, as with the clock in it, so only the task's `version` can tell.
- */
+/** Compares a task's prompt for an input with the one that a result came from. */
 export async function comparePrompt(
   task: AnyTask,
   input: unknown,
   recorded: string,
 ): Promise<"same" | "changed" | "unsteady"> {
-  const seen = new Set<string>();
-  for (let tries = 0; tries < TRIES; tries += 1) {
-    const prompt = await promptInTime(task, structuredClone(input));
-    if (prompt && digestOf(prompt) === recorded) return tries === 0 ? "same" : "unsteady";
-    if (!prompt || seen.add(digestOf(prompt)).size > 1) return "unsteady";
-    await sleep(1);
+  if ((await digestNow(task, input)) === recorded) return "same";
+  return (await isSteady(task, input)) ? "changed" : "unsteady";
+}
+
+/** False for a prompt that reads differently each time, of which a comparison says nothing. */
+export async function isSteady(task: AnyTask, input: unknown): Promise<boolean> {
+  const first = task.definition.promptVaries ? undefined : await digestNow(task, input);
+  for (let tries = 0; first && tries < TRIES; tries += 1) {
+    if (tries === TRIES - 1) await sleep(CLOCK_TICK_MS);
+    if ((await digestNow(task, input)) !== first) return false;
   }
-  return "changed";
+  return first !== undefined;
+}
+
+async function digestNow(task: AnyTask, input: unknown): Promise<string | undefined> {
+  const prompt = await promptInTime(task, structuredClone(input));
+  return prompt && digestOf(prompt);
 }

@@ -24,6 +24,9 @@ export interface StoredFields {
   value?: Json;
 }
 
+/** Its workflow has passed retention, or been deleted. */
+export class PayloadGone extends Error {}
+
 /** No namespace forgets a closed workflow sooner than this. */
 const SHORTEST_RETENTION_MS = 3_600_000;
 
@@ -81,7 +84,7 @@ async function readParts(client: Client, stored: Stored): Promise<Buffer> {
   const parts = partIds(stored).map((id) =>
     throughOutages(() => startOf<Uint8Array>(client, id)).catch((error: unknown) => {
       throw isNotFound(error)
-        ? new Error(`The server no longer has ${id}, which held a large input or reply.`)
+        ? new PayloadGone(`The server no longer has ${id}, which held a large input or reply.`)
         : error;
     }),
   );

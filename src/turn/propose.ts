@@ -9,6 +9,7 @@ import { messageOf } from "../support/errors.ts";
 import { isObject } from "../support/json.ts";
 import { clip, quote } from "../support/text.ts";
 import type { AnyTask } from "../task/task.ts";
+import { isStandardSchema } from "../validation/standard-schema.ts";
 import { normalFinishReason } from "./envelope.ts";
 import { describeTask } from "./outline.ts";
 import { requestParts } from "./prepare.ts";
@@ -16,6 +17,7 @@ import { readWithoutKeys } from "./read-without-keys.ts";
 import { replyWithoutKeys } from "./redact.ts";
 import { writeRequest } from "./request.ts";
 import { expiredBeforeStart, type Host, thrownByTask } from "./serve.ts";
+import { takeTurn } from "./take-turns.ts";
 
 /** Makes at most one request to the model, and validates what comes back. */
 export async function propose(task: AnyTask, call: ProposeCall, host: Host): Promise<Proposal> {
@@ -24,6 +26,7 @@ export async function propose(task: AnyTask, call: ProposeCall, host: Host): Pro
   const model = call.draft ? undefined : describeTask(task).model;
   if ("kind" in reply) return { ...reply, model };
 
+  if (runsUsersCode(task)) await takeTurn();
   const asItCame = { ...reply, finishReason: normalFinishReason(reply.finishReason) };
   const hidden = replyWithoutKeys(asItCame, task);
   const { text, reasoning, toolCalls, finishReason } = hidden;
@@ -35,6 +38,7 @@ export async function propose(task: AnyTask, call: ProposeCall, host: Host): Pro
     reply: call.draft ? undefined : { text, reasoning: reasoning || undefined, toolCalls },
   };
   try {
+    host.signal.throwIfAborted();
     const read = await readWithoutKeys(
       { hidden, asItCame },
       {
@@ -83,6 +87,15 @@ async function askModel(
   } catch (error) {
     return classifyError(error);
   }
+}
+
+function runsUsersCode({ definition: { checks, policy, schema } }: AnyTask): boolean {
+  const policies = Array.isArray(policy) ? policy.map(({ allow }) => allow) : [policy];
+  return (
+    Boolean(checks?.length) ||
+    isStandardSchema(schema) ||
+    policies.some((each) => typeof each === "function")
+  );
 }
 
 /** One key never carries two bodies, so a worker whose model is not the run's has a key of its own. */

@@ -147,6 +147,34 @@ test("an item whose answer waited past its deadline for a worker is run again", 
   ).toMatchObject([{ status: "accepted_draft", rerunOf: [{ because: "worker_gone" }] }]);
 });
 
+test("checks that block past the deadline cost only the last items, and nothing is paid twice", async () => {
+  const block = () => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1000);
+  const { requests, batch } = await batcher(() => VALID, {
+    checks: [block],
+    limits: { deadline: "4s" },
+  });
+  const results = await collect(batch(numbered(10)));
+  expect([results[0].status, results.at(-1).reason, requests.length]).toEqual([
+    "accepted_draft",
+    "deadline",
+    10,
+  ]);
+});
+
+test("a batch says which segments it has wholly given out, so that a resume needs only the others", async () => {
+  const { batch } = await batcher(() => VALID, { limits: { deadline: "1m" } });
+  const [given, told] = [new Map(), []];
+  const onProgress = ({ segments: { read } }) => told.push([read, new Map(given)]);
+  for await (const { operation } of batch(numbered(300), { concurrency: 130, onProgress })) {
+    const segment = Number(/\.(\d+)\//.exec(operation)[1]);
+    given.set(segment, (given.get(segment) ?? 0) + 1);
+  }
+  expect(told.at(-1)[0]).toBe(3);
+  for (const [read, then] of told)
+    for (let segment = 1; segment <= read; segment += 1)
+      expect(then.get(segment)).toBe(given.get(segment));
+});
+
 test("an id again gives the recorded results, unless its items differ", async () => {
   const { requests, batch } = await batcher(() => VALID);
   const id = unique("batch");

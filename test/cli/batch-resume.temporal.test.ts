@@ -138,14 +138,36 @@ test("an edited rubric is refused after a batch, and stops one that is running",
   expect([batch.complete(), strict().length]).toEqual([true, 40]);
 });
 
-test("a prompt that is different each time can still be resumed", async () => {
-  const batch = await batchOf(6, () => VALID);
-  batch.write(
-    "task.mjs",
-    moduleOf(batch.model, "prompt: (input) => JSON.stringify([input, Math.random()])"),
-  );
+test.each([
+  ["a random order", "prompt: (input) => JSON.stringify([input, Math.random() < 0.5])"],
+  ["the time of day", "prompt: (input) => JSON.stringify(input) + new Date().toLocaleString()"],
+  ["promptVaries", "prompt: (input) => JSON.stringify(input) + process.pid, promptVaries: true"],
+])("a batch whose prompt has %s runs, and can be resumed", async (_what, fields) => {
+  const batch = await batchOf(12, () => VALID);
+  batch.write("task.mjs", moduleOf(batch.model, fields));
   for (let times = 0; times < 2; times += 1) expect((await batch.run(WITH_MODULE)).code).toBe(0);
-  expect([batch.complete(), batch.requests.length]).toEqual([true, 6]);
+  expect([batch.complete(), batch.requests.length]).toEqual([true, 12]);
+});
+
+test("a rebuilt file sends no job again for a row that has moved, and mixes no rubrics", async () => {
+  const jobs = await scheduler();
+  const batch = await batchOf(0, () => VALID);
+  const sending = { limits: { maxDispatches: 1 }, scheduler: { type: "http", url: jobs.url } };
+  batch.write("task.mjs", moduleOf(batch.model, RUBRIC, sending));
+  batch.write("rubric.txt", "Be strict.");
+  const command = `${WITH_MODULE} --dispatch --id ${unique("moved")}`;
+  const go = async (out, ...questions) => {
+    batch.write("items.jsonl", jsonl(questions.map((q) => ({ q }))));
+    return (await batch.run(command.replace("out.jsonl", out))).code;
+  };
+  expect([
+    await go("out.jsonl", "a", "b"),
+    await go("out.jsonl", "new", "a", "b"),
+    await go("rebuilt.jsonl", "new", "a", "b"),
+  ]).toEqual([0, 0, 0]);
+  expect(new Set(parseLines(batch.read("rebuilt.jsonl")))).toEqual(new Set(batch.results()));
+  batch.write("rubric.txt", "Be kind.");
+  expect([await go("mixed.jsonl", "new", "a", "b", "c"), jobs.requests.length]).toEqual([2, 3]);
 });
 
 test("a batch halts if its workers' task is edited", async () => {

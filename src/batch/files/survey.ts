@@ -7,7 +7,7 @@ import { messageOf, UsageError } from "../../support/errors.ts";
 import { isObject } from "../../support/json.ts";
 import type { Source } from "../../support/text-file.ts";
 import { quote } from "../../support/text.ts";
-import { comparePrompt, promptInTime } from "../../task/prompt-digest.ts";
+import { isSteady, promptInTime } from "../../task/prompt-digest.ts";
 import { type AnyTask, isTemplated } from "../../task/task.ts";
 import { readItems } from "./items.ts";
 
@@ -78,6 +78,8 @@ class Requests {
   private readonly prompts = new Map<string, string>();
   /** Each holds two at most, which is enough to tell whether all are the same. */
   private readonly distinct = { inputs: new Set<string>(), requests: new Set<string>() };
+  /** Whether the prompt reads the same each time. It is found out at the first mismatch. */
+  private steady?: boolean;
   private pending: Promise<void>[] = [];
 
   constructor(task: AnyTask) {
@@ -107,14 +109,10 @@ class Requests {
   ): Promise<boolean> {
     if (!promptDigest || (this.prompts.get(inputDigest) ?? promptDigest) === promptDigest)
       return false;
-    for await (const { input } of readItems(source)) {
-      if (digestOf(input) !== inputDigest) continue;
-      if ((await comparePrompt(this.task, input, this.prompts.get(inputDigest)!)) !== "unsteady")
-        return true;
-      break;
+    for await (const { input } of this.steady === undefined ? readItems(source) : []) {
+      if (digestOf(input) === inputDigest) return (this.steady = await isSteady(this.task, input));
     }
-    this.prompts.clear();
-    return false;
+    return this.steady ?? false;
   }
 
   private async settle(): Promise<void> {

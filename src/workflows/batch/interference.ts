@@ -23,10 +23,9 @@ export class Interference {
     this.attendedMs += result.workedMs ?? 0;
     const { code } = result as Partial<Fault>;
     if (code === "rate_limited") this.cause ??= "rate_limited";
-    // It is the server that gives up on the call of a dead worker, and it knows no working time.
+    else if (code === "worker_lost" || code === "not_started") this.cause ??= "worker_gone";
+    // An expiry with no working time is the server's, and does not say whether the worker lived.
     else if (code === "expired" && result.workedMs !== undefined) this.ranOutOfTime = true;
-    else if (code === "expired" || code === "worker_lost" || code === "not_started")
-      this.cause ??= "worker_gone";
     return result;
   }
 }

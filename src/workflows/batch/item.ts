@@ -94,7 +94,7 @@ export class ItemRun {
     if (!recorder)
       return { outcome, because: goneIf(missedItsTime(outcome, request, seen.attendedMs)) };
     if (seen.cause || seen.ranOutOfTime) return { outcome, because: seen.cause };
-    // Every call was answered, so the time may have gone while no worker ran this workflow.
+    // No call was lost or cut off, so the time may have gone while no worker ran this workflow.
     await recorder.report();
     return { outcome, because: goneIf(recorder.worker !== firstWorker) };
   }
