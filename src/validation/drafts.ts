@@ -47,7 +47,11 @@ const BRANCHES: Kind = [
   (parts) => isSchemas(parts) && (parts as unknown[]).length > 0,
 ];
 const ITEMS: Kind = ["a schema", (each) => isSchema(each) || isSchemas(each)];
-const BY_KEY: Kind = ["an object with a schema under each key", isMapOf(isSchema)];
+const BY_KEY: Kind = [
+  "an object with a schema under each key",
+  // PHP and Lua write an empty object as an empty list.
+  (map) => isMapOf(isSchema)(map) || (Array.isArray(map) && map.length === 0),
+];
 const NEEDS: Kind = [
   "an object with a schema or a list of field names under each key",
   isMapOf((needed) => isSchema(needed) || isNames(needed)),
@@ -63,6 +67,8 @@ interface Entry {
   compile?: Keyword;
   /** Drafts before this one ignore it. */
   since?: number;
+  /** It is checked in drafts before this one too, but there it is free to hold something else. */
+  reservedSince?: number;
 }
 
 /** In the order in which their faults are reported. The `unevaluated` ones need all the others first. */
@@ -74,9 +80,9 @@ export const KEYWORDS = new Map(
     allOf: { takes: SCHEMAS, compile: combining.allOf },
     anyOf: { takes: BRANCHES, compile: combining.anyOf },
     const: { takes: ANY, compile: values.const, since: 6 },
-    contains: { takes: SCHEMA, compile: arrays.contains },
-    minContains: { takes: NUMBER },
-    maxContains: { takes: NUMBER },
+    contains: { takes: SCHEMA, compile: arrays.contains, reservedSince: 6 },
+    minContains: { takes: NUMBER, reservedSince: 2019 },
+    maxContains: { takes: NUMBER, reservedSince: 2019 },
     dependentRequired: { takes: NEEDS, compile: objects.dependencies, since: 2019 },
     dependentSchemas: { takes: NEEDS, compile: objects.dependencies, since: 2019 },
     enum: { takes: LIST, compile: values.enum },
@@ -104,7 +110,7 @@ export const KEYWORDS = new Map(
     pattern: { takes: TEXT, compile: values.pattern },
     patternProperties: { takes: BY_KEY, compile: objects.patternProperties },
     properties: { takes: BY_KEY, compile: objects.properties },
-    propertyNames: { takes: SCHEMA, compile: objects.propertyNames },
+    propertyNames: { takes: SCHEMA, compile: objects.propertyNames, reservedSince: 6 },
     required: { takes: NAMES, compile: objects.required },
     type: { takes: TYPE, compile: values.type },
     uniqueItems: { takes: FLAG, compile: arrays.uniqueItems },
@@ -142,8 +148,9 @@ export function keywordsInForce(schema: SchemaObject, draft: Draft): SchemaObjec
     const [entry, argument] = [KEYWORDS.get(key), schema[key]];
     if (!entry || isUnset(key, argument) || isBefore(draft, entry.since ?? 0)) continue;
     const [expected, fits] = entry.takes;
-    if (!fits(argument)) throw new Error(`"${key}" must be ${expected}; got ${quote(argument)}`);
-    inForce[key] = argument;
+    if (fits(argument)) inForce[key] = argument;
+    else if (!isBefore(draft, entry.reservedSince ?? 0))
+      throw new Error(`"${key}" must be ${expected}; got ${quote(argument)}`);
   }
   return inForce;
 }

@@ -19,13 +19,32 @@ export function unwrapped(given: SchemaObject | boolean): SchemaObject | boolean
   const own = WRAPPER_TYPES.has(type) ? others : given;
   const [key, second] = WRAPPER_KEYS.filter((each) => isObject(given[each]));
   const { [key ?? ""]: inner, ...beside } = own;
-  if (checksSomething(beside) || "$schema" in given) return given;
+  const looksWhole = checksSomething(beside) || "$schema" in given;
+  if (looksWhole && !isWrapperWithKeywords(beside, inner)) return given;
+  const misplaced = ["required", "additionalProperties"].find((each) => each in beside);
+  if (misplaced) throw new UsageError(`"${misplaced}" stands beside "${key}"; move it inside`);
   if (second) throw new UsageError(`it has both "${key}" and "${second}"; give the schema itself`);
   if (key) return unwrapped(inner as SchemaObject);
   refuseLibrarySchema(given);
   const [stray] = strayKeys(given);
-  if (stray !== undefined && !isWrittenAsSchema(given)) throw checksNothing(stray);
-  return given;
+  if (stray === undefined || isWrittenAsSchema(given)) return given;
+  if (isNamedType(given)) return given[stray] as SchemaObject;
+  throw checksNothing(stray);
+}
+
+/** A wrapper that was given a `$schema` or a `type`, or whose writer closed a brace too early. */
+function isWrapperWithKeywords(beside: SchemaObject, inner: unknown): boolean {
+  const { type = "object", required: _names, additionalProperties: others, ...rest } = beside;
+  const isNamed = typeof rest.name === "string" || typeof rest.strict === "boolean";
+  const saysLittle = type === "object" && !isObject(others) && !checksSomething(rest);
+  return isNamed && saysLittle && isObject(inner) && checksSomething(inner);
+}
+
+/** `{Person: {type: object, properties}}`, as cut from an OpenAPI document. A field has no capital. */
+function isNamedType(given: SchemaObject): boolean {
+  const [name = "", other] = strayKeys(given);
+  const inner = given[name];
+  return !other && /^\p{Lu}/u.test(name) && isObject(inner) && isObject(inner.properties);
 }
 
 /** Published documents that only define things for others to refer to check nothing by design. */

@@ -1,16 +1,23 @@
 // Patterns come as Python, Rust, Go and Java write them. These functions respell them, token by token.
 
 /** An escape with its argument, if it has one. */
-const ESCAPE = String.raw`\\(?:[pPxu]\{[^}]*\}|[pP][A-Z]|u[\da-fA-F]{4}|x[\da-fA-F]{2}|0[0-7]{1,2}|[1-3][0-7]{2}|c[A-Za-z]|k<\w+>|[^])`;
+const ESCAPE = String.raw`\\(?:[pPxu]\{[^}]*\}|[pP][A-Z]|U[\da-fA-F]{8}|u[\da-fA-F]{4}|x[\da-fA-F]{2}|0[0-7]{1,2}|[1-3][0-7]{2}|c[A-Za-z]|k<\w+>|[^])`;
 const POSIX_CLASS = String.raw`\[:\^?[a-z]+:\]`;
 /** Outside JavaScript a `]` that comes first is a member, as in `[^]]`. */
 const FIRST_BRACKET = String.raw`\](?=(?:\\[^]|[^[\\])*?\]|\[\])`;
 const classOf = (start: string) => String.raw`\[\^?${start}(?:${POSIX_CLASS}|\\[^]|[^\]\\])*\]`;
 const GROUP = String.raw`\(\?(?:P?<\w+>|P=\w+\)|#[^)]*\))`;
+const LITERAL_TEXT = String.raw`\\Q[^]*?\\E`;
 const REPEAT = String.raw`\{(?:\d+,?\d*|,\d+)\}`;
 
 const tokens = (...kinds: string[]) => new RegExp([...kinds, "[^]"].join("|"), "gu");
-const FOREIGN_TOKENS = tokens(ESCAPE, classOf(`(?:${FIRST_BRACKET})?`), GROUP, REPEAT);
+const FOREIGN_TOKENS = tokens(
+  LITERAL_TEXT,
+  ESCAPE,
+  classOf(`(?:${FIRST_BRACKET})?`),
+  GROUP,
+  REPEAT,
+);
 const VERBOSE_TOKENS = tokens(ESCAPE, classOf(""), "#.*");
 const JAVASCRIPT_TOKENS = tokens(ESCAPE, classOf(""), GROUP);
 const CLASS_TOKENS = tokens(ESCAPE, POSIX_CLASS);
@@ -40,6 +47,7 @@ const OUTSIDE_CLASS: Record<string, string> = {
   "\\A": START,
   "\\z": END,
   "\\Z": END,
+  "\\R": String.raw`(?:\r\n|[\n-\r\x85\u2028\u2029])`,
   "{": "\\{",
   "}": "\\}",
   "]": "\\]",
@@ -62,7 +70,7 @@ export function compiles({ source, flags }: Spelling): boolean {
 /** The pattern for JavaScript's Unicode mode. Throws on syntax that it would take for plain letters. */
 export function forJavaScript(pattern: string): Spelling {
   if (compiles({ source: pattern, flags: "u" })) return { source: pattern, flags: "u" };
-  const [opening = ""] = /^\^?(?:\(\?[imsux]+\))+/.exec(pattern) ?? [];
+  const [opening = ""] = /^\^?(?:\(\?[aimsux]+\))+/.exec(pattern) ?? [];
   const body = (opening.startsWith("^") ? START : "") + pattern.slice(opening.length);
   const compact = opening.includes("x")
     ? body.replaceAll(VERBOSE_TOKENS, (token) => (/^[\s#]/.test(token) ? "" : token))
@@ -79,6 +87,8 @@ export function forJavaScript(pattern: string): Spelling {
 function respellToken(token: string): string {
   if (Object.hasOwn(OUTSIDE_CLASS, token)) return OUTSIDE_CLASS[token]!;
   if (token.startsWith("(?#")) return "";
+  if (token.startsWith("\\Q") && token.endsWith("\\E"))
+    return Array.from(token.slice(2, -2), (char) => codePoint(char.codePointAt(0)!)).join("");
   if (token.startsWith("(?P=")) return `\\k<${token.slice(4, -1)}>`;
   if (token.startsWith("(?P<")) return token.replace("P", "");
   if (token.startsWith("{,")) return `{0${token.slice(1)}`;
@@ -101,6 +111,7 @@ function respellClass(token: string): string {
   const respelt = members.map((member, at) => {
     if (member === "-" && (isSet(members[at - 1]) || isSet(members[at + 1]))) return "\\-";
     if (member === "]") return "\\]";
+    if (/^\\[1-7]$/.test(member)) return codePoint(Number(member[1]));
     if (!member.startsWith("[:")) return respellEscape(member, (inner) => inner);
     const ranges = POSIX.get(member.replaceAll(/\W/g, ""));
     if (!ranges) throw new Error(`there is no class ${member}`);
@@ -113,6 +124,7 @@ function respellEscape(token: string, asClass: (members: string) => string): str
   if (token.length === 1 || !token.startsWith("\\")) return token;
   if (/^\\[pP]./.test(token)) return respellProperty(token, asClass);
   if (token.startsWith("\\x{")) return token.replace("x", "u");
+  if (/^\\U./.test(token)) return `\\u{${token.slice(2)}}`;
   if (/^\\\d\d/.test(token)) return codePoint(Number.parseInt(token.slice(1), 8));
   if (Object.hasOwn(CONTROLS, token)) return CONTROLS[token]!;
   if (/^\\[CEGHKNQRUVXgh]$/.test(token)) throw new Error(`${token} is not supported`);
@@ -123,7 +135,10 @@ function respellEscape(token: string, asClass: (members: string) => string): str
 /** `\pL`, `\p{Han}`, `\p{^Greek}`, and Java's `\p{IsLatin}` and `\p{Alnum}`. */
 function respellProperty(token: string, asClass: (members: string) => string): string {
   const isNegated = token.startsWith("\\P") !== token.includes("^");
-  const name = token.slice(2).replaceAll(/^\{\^?(Is)?|\}$/g, "");
+  const name = token
+    .slice(2)
+    .replaceAll(/^\{\^?(Is)?|\}$/g, "")
+    .replace("L&", "LC");
   const capitalised = name.replace(/^./, (letter) => letter.toUpperCase());
   const known = [name, capitalised, `Script=${capitalised}`]
     .map((each) => `\\${isNegated ? "P" : "p"}{${each}}`)

@@ -96,11 +96,21 @@ export function indexReferences(document: unknown): References {
       if (targets.length > 1 && new Set(targets.map(canonical)).size > 1) return undefined;
       if (targets.length > 0) return targets[0];
     }
-    // pydantic's `ref_template` is often given without the `#`.
-    return /^\/[^#]+$/.test(ref) ? targetIn(top, ref) : undefined;
+    return looselyMeant(ref)
+      .map((pointer) => targetIn(top, pointer))
+      .find(isSchema);
   };
 
   return { resourceOf: (schema) => placeOf(schema).resource, targetOf };
+}
+
+/** The pointers that a reference may stand for, where it finds nothing as it is written. */
+function looselyMeant(ref: string): string[] {
+  if (ref === "#/") return [""];
+  // pydantic's `ref_template` is often given without the `#`.
+  if (/^\/[^#]+$/.test(ref)) return [ref];
+  // Swagger refers to a definition by its bare name. One with a dot may be a file.
+  return /^[\w-]+$/.test(ref) ? [`/$defs/${ref}`, `/definitions/${ref}`] : [];
 }
 
 function setsBase(schema: SchemaObject, draft: Draft): boolean {

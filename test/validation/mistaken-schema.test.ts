@@ -17,6 +17,9 @@ test.each([
   { name: "grade", description: "Grades.", parameters: GRADE },
   { type: "function", function: { name: "grade", parameters: GRADE } },
   { name: "grade", input_schema: GRADE },
+  { $schema: "https://json-schema.org/draft/2020-12/schema", name: "grade", schema: GRADE },
+  { type: "object", name: "grade", parameters: GRADE },
+  { Grade: GRADE },
   { name: "grade", inputSchema: GRADE, outputSchema: { type: "string" } },
 ])("shows and checks the schema inside %j", async (schema) => {
   expect(toSchema(schema).json).toEqual(GRADE);
@@ -36,6 +39,8 @@ test.each([
   ["fields with the names of types", { id: "string", age: "integer" }],
   ["an example of the answer", { verdict: "pass" }],
   ["a wrapper whose schema is text", { name: "grade", schema: JSON.stringify(GRADE) }],
+  ["a tool with a keyword outside", { name: "grade", parameters: GRADE, required: ["verdict"] }],
+  ["a field that is an object, with none round it", { grade: GRADE }],
   ["a list of tools", [{ name: "grade", parameters: GRADE }]],
   ["zod's shape with no z.object", { verdict: z.string() }],
   ["zod inside JSON Schema", { type: "object", properties: { a: z.string().max(1) } }],
@@ -105,3 +110,20 @@ test("a typed schema may have extensions, and fields named like slips", () => {
   const properties = { requierd: { type: "string", format: "uuid4", example: "a", note: "b" } };
   expect(() => refuseSlipsIn({ properties, "x-type": 1, unit: "m" }, "task.yaml")).not.toThrow();
 });
+
+test.each([
+  { $schema: "http://json-schema.org/draft-04/schema#", contains: ["a"], minContains: "one" },
+  { type: "object", patternProperties: [], properties: [] },
+])("loads %j, whose odd keywords could forbid nothing", (schema) => {
+  expect(() => toSchema(schema)).not.toThrow();
+});
+
+test.each(["#/", "Node", "http://json-schema.org/schema#"])(
+  "follows the loose $ref %s",
+  async ($ref) => {
+    const node = { type: "object", properties: { next: { $ref } } };
+    const schema = toSchema({ ...node, definitions: { Node: node } });
+    expect(await schema.validate({ next: {} })).toEqual({ value: { next: {} } });
+    expect(await schema.validate({ next: 1 })).toMatchObject({ errors: [{ path: "/next" }] });
+  },
+);

@@ -29,6 +29,9 @@ test.each([
   ["^[^]]+$", "ab", "a]"],
   [raw`^[\w-.]+\_\p{Lu}$`, "a-b._É", "a_p{Lu}"],
   [raw`^\{[a-z]+}\-.$`, "{a}-😀", "a-b"],
+  [raw`^\Qa.[b\E+$`, "a.[bb", "ax[b"],
+  [raw`^[\U0001F600-\U0001F64F]\R\p{L&}$`, "😀\r\na", "URa"],
+  [raw`(?a)^[\1-\7]\w$`, "\u0002a", "2a"],
   ["^a(?#why)b$", "ab", "a"],
   ["^(?=a)?[ab]$", "b", "c"],
 ])("reads %s as its author meant", (pattern, good, bad) => {
