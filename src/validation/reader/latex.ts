@@ -1,10 +1,5 @@
 // `"\frac"` is valid JSON for a form feed and "rac", which is never what its writer meant.
 
-import { issue } from "../../contract/issue.ts";
-import type { Issue } from "../../contract/outcome.ts";
-import type { Json } from "../../support/json.ts";
-import { toPointer } from "../pointer.ts";
-
 const oneOf = (names: string) => `(?:${names.trim().split(/\s+/).join("|")})(?![A-Za-z])`;
 
 /** Commands whose letters after the first are no word that a line or a cell would begin with. */
@@ -14,10 +9,10 @@ const ALWAYS_LATEX = oneOf(String.raw`
   nabla notin neq(?!\x20?=|[._]) n[lg]eq(?:slant)? nsu[bp]seteq nexists nparallel ncong
   n[lL]eftarrow n[rR]ightarrow n[ew]arrow natural newline newcommand newpage noindent nonumber
   nolimits normalsize
-  right(?:arrow|leftharpoons|leftarrows|harpoonup|harpoondown)? rho rangle rfloor rceil rbrace
+  right[a-z]* rho rangle rfloor rceil rbrace
   rbrack r[vV]ert rtimes raisebox renewcommand rm r[a-z]+(?=\{)
   times theta tfrac tbinom tilde therefore thinspace thicksim thickapprox twoheadrightarrow
-  triangle(?:left|right|down|q)? tanh tan(?=[(^]) tau(?=[_^]) text(?=\x20?\{) tag(?=\{)
+  triangle(?:left|right|down|q)? tanh tan(?=[(^]) tau(?=[_^]) text[a-z]*(?=\x20?\{) tag(?=\{)
   text(?:bf|it|rm|tt|sf|sc|up|normal|color|style|width|degree|backslash|su[bp]\w+)`);
 
 /** Commands that could also be a tab or a line break and then a short word. */
@@ -29,35 +24,23 @@ const ANYWHERE = new RegExp(
   "g",
 );
 const WITHIN_MATH = new RegExp(String.raw`\\\\|\\(${LATEX_IN_MATH})`, "g");
+/** A backspace or a form feed before a word is meant only in a text about control characters. */
+const BEFORE_WORD = /\\\\|\\([bf][A-Za-z]+)/g;
+const LONE_CONTROL = /\\\\|\\([fr])(?![A-Za-z]|\\n)/g;
 /** As in Markdown, a lone dollar sign with a space inside it or a digit after it is money. */
-const MATH = /\$\$[^$"]+\$\$|\$(?!\s)[^$"]{1,300}(?<!\s|\\[nt])\$(?![\w{(])/g;
+const MATH =
+  /\\\\\([^"]{1,300}?\\\\\)|\$\$[^$"]+\$\$|\$(?!\s)[^$"]{1,300}(?<!\s|\\[nt])\$(?![\w{(])/g;
 
-/** The flaw of a value whose text, `written`, has a LaTeX command with a single backslash. */
-export function unescapedLatex(written: string, value: Json): Issue | undefined {
-  if (!written.includes("\\")) return undefined;
-  const command =
-    firstCommand(written, ANYWHERE) ?? firstCommand(written.match(MATH)?.join(" "), WITHIN_MATH);
-  if (!command) return undefined;
-  const misread = JSON.parse(`"\\${command}"`) as string;
-  const code = misread.charCodeAt(0).toString(16).padStart(4, "0");
-  return issue(
-    "escape_ambiguous",
-    `In JSON, \\${command} is a control character and then "${command.slice(1)}". ` +
-      `Write every literal backslash as \\\\, as in \\\\${command}. If you meant the control character, write \\u${code}.`,
-    toPointer(pathToText(value, misread) ?? []),
+/** The name of the first LaTeX command in a value's text that has a single backslash. */
+export function unescapedCommand(written: string): string | undefined {
+  return (
+    firstCommand(written, ANYWHERE) ??
+    firstCommand(written.match(MATH)?.join(" "), WITHIN_MATH) ??
+    (firstCommand(written, LONE_CONTROL) ? undefined : firstCommand(written, BEFORE_WORD))
   );
 }
 
 function firstCommand(text: string | undefined, pattern: RegExp): string | undefined {
   for (const [, command] of text?.matchAll(pattern) ?? []) if (command) return command;
-  return undefined;
-}
-
-function pathToText(value: Json, text: string): string[] | undefined {
-  if (typeof value === "string") return value.includes(text) ? [] : undefined;
-  for (const [key, member] of Object.entries(value ?? {})) {
-    const path = pathToText(member as Json, text);
-    if (path) return [key, ...path];
-  }
   return undefined;
 }

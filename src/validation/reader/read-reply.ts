@@ -13,7 +13,7 @@ import {
   withoutFrames,
   withoutQuotations,
 } from "./answers.ts";
-import { unescapedLatex } from "./latex.ts";
+import { literalBackslash } from "./backslashes.ts";
 import { type Parsed, parseValue } from "./parser.ts";
 import { type Scan, scanReply } from "./scan.ts";
 
@@ -64,8 +64,8 @@ export function readReply(
   if (cutOff && mayBeUnfinished(text, answer)) return refuse({ ...TRUNCATED, path: "" });
   if (scan.endsInReasoning && hasWords(text.slice(scan.bodyStart, answer.start)))
     return refuse(UNSETTLED);
-  const latex = unescapedLatex(text.slice(answer.start, answer.end), answer.value);
-  if (latex) return refuse(latex);
+  const garbled = literalBackslash(text.slice(answer.start, answer.end), answer.value);
+  if (garbled) return refuse(garbled);
   return { ok: true, candidates, value: answer.value, recovered: recoveries(text, scan, own) };
 }
 
