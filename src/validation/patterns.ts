@@ -9,9 +9,15 @@ import { OutOfTime, withinTime } from "./time-limit.ts";
 const require = createRequire(import.meta.url);
 
 /** How long a check may run before the pattern that it is in is taken to be backtracking. */
-const PATIENCE_MS = 100;
+export const PATIENCE_MS = 100;
+
+const MAX_REMEMBERED = 1000;
+
+/** Each item of a batch may carry a schema of its own, and should not find these out again. */
+const caughtBacktracking = new Map<string, Pattern["engine"]>();
 
 interface Pattern {
+  source: string;
   spelling: Spelling;
   engine: { test(text: string): boolean };
 }
@@ -31,8 +37,11 @@ export function createPatterns(): Patterns {
     const interrupted = running;
     running = undefined;
     const engine = interrupted?.engine instanceof RegExp && linearEngine(interrupted.spelling);
-    if (engine) interrupted.engine = engine;
-    return Boolean(engine);
+    if (!engine) return false;
+    interrupted.engine = engine;
+    if (caughtBacktracking.size === MAX_REMEMBERED) caughtBacktracking.clear();
+    caughtBacktracking.set(interrupted.source, engine);
+    return true;
   };
 
   return {
@@ -65,8 +74,8 @@ function readPattern(source: string): Pattern {
   try {
     const spelling = forJavaScript(source);
     // Older versions of JavaScript lack flags on a group, as in `(?i:yes)`.
-    const engine = compiles(spelling) ? undefined : linearEngine(spelling);
-    return { spelling, engine: engine ?? new RegExp(spelling.source, spelling.flags) };
+    const engine = compiles(spelling) ? caughtBacktracking.get(source) : linearEngine(spelling);
+    return { source, spelling, engine: engine ?? new RegExp(spelling.source, spelling.flags) };
   } catch (error) {
     const reason = messageOf(error).split(": ").at(-1);
     throw new Error(`the pattern ${quote(source, 200)} cannot be read (${reason})`);

@@ -5,6 +5,7 @@ import { withNullHints } from "./hints.ts";
 import { compileJsonSchema, type JsonSchema, unfinishedIssue } from "./json-schema.ts";
 import { unwrapped } from "./mistaken-schema.ts";
 import { requireJsonTypes } from "./non-json-types.ts";
+import { PATIENCE_MS } from "./patterns.ts";
 import { toPointer } from "./pointer.ts";
 import { type Shape, shapeOf } from "./shape.ts";
 import { isStandardSchema, issuesOf } from "./standard-schema.ts";
@@ -45,15 +46,20 @@ function fromStandardSchema(standard: StandardSchemaV1, shown?: JsonSchema): Sch
   const json = shown ?? inputSchemaOf(standard) ?? true;
   let feedback = shown === undefined ? undefined : feedbackFrom(shown);
   const errorsIn = (value: Json) => (feedback ??= feedbackIfReadable(json))(value);
+  let hasStalled = false;
+  // The library would stall on every item of a batch, where the JSON Schema answers in linear time.
+  const limitFor = (value: Json) =>
+    hasStalled && errorsIn(value).some(({ code }) => code === "pattern") ? PATIENCE_MS : undefined;
   return {
     json,
     shape: shapeOf(json),
     async validate(value) {
       let result;
       try {
-        result = await withinTime(() => standard["~standard"].validate(value));
+        result = await withinTime(() => standard["~standard"].validate(value), limitFor(value));
       } catch (error) {
         const unfinished = unfinishedIssue(error);
+        hasStalled = true;
         const errors = errorsIn(value);
         return { errors: errors.length > 0 ? errors : [unfinished] };
       }
@@ -80,7 +86,10 @@ function feedbackIfReadable(json: JsonSchema): (value: Json) => Issue[] {
 function isJson(value: unknown): value is Json {
   if (value === null || typeof value === "string" || typeof value === "boolean") return true;
   if (Array.isArray(value)) return value.every(isJson);
-  return isPlainObject(value) ? Object.values(value).every(isJson) : Number.isFinite(value);
+  if (typeof value === "number") return Number.isFinite(value);
+  if (!isPlainObject(value)) return false;
+  for (const key in value) if (!isJson(value[key])) return false;
+  return true;
 }
 
 /** An outcome travels as JSON, where a Date or a Map would quietly become something else. */

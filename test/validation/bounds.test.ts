@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { checkReply, defineTask } from "../../src/index.ts";
+import { nativeSchema } from "../../src/models/native-schema.ts";
 import { argumentCheckOf } from "../../src/task/evidence-arguments.ts";
 
 const SLOW = String.raw`^(\w+\s?)*$`;
@@ -92,3 +93,41 @@ test("finds the one repeat in a long list", async () => {
   );
   expect(checked.error).toMatchObject({ code: "unique_items", path: "/60000" });
 });
+
+test("every item of a batch may carry the same slow pattern in a schema of its own", async () => {
+  const task = taskOf({ schemaFrom: "schema" });
+  for (let item = 0; item < 1000; item += 1) {
+    const input = { schema: { title: `${item}`, items: { pattern: SLOW } } };
+    const checked = await checkReply(task, JSON.stringify([SENTENCE]), { input });
+    expect(checked.error.code).toBe("pattern");
+  }
+});
+
+test("once zod has stalled, it still decides what its JSON Schema gets wrong", async () => {
+  const task = taskOf({ schema: z.array(z.string().regex(/^([a-z]+\s?)*$/i)) });
+  expect(await codeOf(task, [SENTENCE.toLowerCase()])).toBe("pattern");
+  expect(await codeOf(task, ["Two Words"])).toBeUndefined();
+});
+
+test.each(["allOf", "anyOf"])(
+  "60 doubling %ss can be reduced, described and searched",
+  async (keyword) => {
+    const $defs = {
+      0: { type: "object", properties: { n: { type: "integer" } }, required: ["n"] },
+    };
+    for (let level = 1; level <= 60; level += 1) {
+      const below = { $ref: `#/$defs/${level - 1}` };
+      $defs[level] = { [keyword]: [below, below] };
+    }
+    const schema = {
+      type: "object",
+      properties: { a: { $ref: "#/$defs/60" } },
+      required: ["a"],
+      $defs,
+    };
+    expect(nativeSchema(schema, "openai").strict).toBe(false);
+    const task = taskOf({ schema });
+    expect(await codeOf(task, {})).toBe("missing");
+    expect(await codeOf(task, { a: { n: 1, arguments: { n: 2 }, name: "f" } })).toBe("wrapped");
+  },
+);
