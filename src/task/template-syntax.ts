@@ -13,6 +13,8 @@ const NAME = String.raw`[\p{L}_][\p{L}\p{M}\p{N}_-]*`;
 const PHRASE = String.raw`[\p{L}_][\p{L}\p{M}\p{N}_ .?-]{0,100}`;
 /** Words that Liquid would print as values of its own. */
 const LITERAL = "(?:true|false|nil|null|empty|blank)";
+/** As in `{q!r}` and `{price:.2f}`. */
+const PYTHON_FORMAT = String.raw`(?:![rs]|:[<>]\d+|:,?\.\d[fe%])`;
 const MARKUP = new RegExp(
   [
     String.raw`(?<verbatim>\{%-?\s*(?<block>raw|comment)\s*-?%\}[^]*?\{%-?\s*end\k<block>\s*-?%\})`,
@@ -22,7 +24,7 @@ const MARKUP = new RegExp(
     String.raw`(?<output>\{\{(?!\s*${LITERAL}\s*\}\})(?=-?\s*(?:input\b(?!\s*:)|${NAME}(?:\.[^\s{}|[:,]+)?\s*(?:[|[]|-?\}\}))))`,
     String.raw`\{\{\s*(?<foreign>[#/$.>]\s?${PHRASE}|${PHRASE})\s*\}\}`,
     // After a command, a brace, `^` or `_`, single braces are LaTeX's.
-    String.raw`\{(?<!(?:\\[A-Za-z]{1,30}|[{}^_])\{) ?(?<single>${PHRASE}|input\[[^{}]{1,100}\]) ?\}`,
+    String.raw`\{(?<!(?:\\[A-Za-z]{1,30}|[{}^_])\{) ?(?<single>${PHRASE}|input\[[^{}]{1,100}\])${PYTHON_FORMAT}? ?\}`,
   ].join("|"),
   "gu",
 );

@@ -44,6 +44,10 @@ test.each([
   expect(await render(`${text} {{input.q}}`, INPUT)).toBe(`${text} x`);
 });
 
+test.each(["{q!r}", "{q:.2f}", "{q:>8}"])("Python's %s would not be filled", async (text) => {
+  await expect(render(`${text} {{input.q}}`, INPUT)).rejects.toThrow("write {{input.q}}");
+});
+
 test("the whole input is its text or its JSON, and nothing where there is none", async () => {
   const inputs = ["a", { b: 1 }, 0, undefined];
   const texts = await Promise.all(inputs.map((input) => render("<{{input}}>", input)));
