@@ -47,13 +47,20 @@ export async function judge(
   if (thrown.has(reading.value)) throw thrown.get(reading.value);
   if (thrown.size > 0) return invalid(task, [UNCHECKED_VALUE], text);
 
-  const json = canonical(value);
-  if (Buffer.byteLength(json) > MAX_BYTES) {
+  if (Buffer.byteLength(JSON.stringify(value)) > MAX_BYTES) {
     return invalid(task, [issue("too_large", "The value is over the limit of 1 MB.")], text);
   }
   const { errors, grounding } = await runChecks(task.definition.checks ?? [], value, subject);
   if (errors.length > 0) return { ...invalid(task, errors, text, reading.value), grounding };
-  return { kind: "valid", value, digest: hash("sha256", json, "base64url"), grounding };
+  return {
+    kind: "valid",
+    value,
+    // Sorting a large value's keys costs as much as validating it, and `checkReply` never asks.
+    get digest() {
+      return hash("sha256", canonical(value), "base64url");
+    },
+    grounding,
+  };
 }
 
 /**

@@ -10,7 +10,7 @@ import { toPointer } from "../pointer.ts";
 import { endOfComment } from "./comments.ts";
 import { endOfMatch } from "./match.ts";
 import { isRounded } from "./numbers.ts";
-import { isQuote, readQuoted } from "./strings.ts";
+import { endOfPlainString, isQuote, readQuoted } from "./strings.ts";
 
 export interface Parsed {
   kind: "parsed";
@@ -187,6 +187,11 @@ class Parser {
   private string(): Read<string> {
     const opener = this.text[this.at];
     this.lastString = this.at;
+    const end = endOfPlainString(this.text, this.at);
+    if (end !== undefined) {
+      this.at = end;
+      return this.text.slice(this.lastString + 1, end - 1);
+    }
     const read = readQuoted(this.text, this.at);
     this.at = read.end;
     if (!read.closed) return this.fail("a closing quote");

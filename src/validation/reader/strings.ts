@@ -12,7 +12,21 @@ const CLOSERS: Record<string, string> = { '"': '"', "'": "'", "“": "”", "‘
 const CONTROLS: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" };
 const HEX_ESCAPE = /u[\da-fA-F]{4}|x[\da-fA-F]{2}/y;
 
-export const isQuote = (char: string | undefined) => char !== undefined && char in CLOSERS;
+export const isQuote = (char: string | undefined) =>
+  char === '"' || char === "'" || char === "“" || char === "‘";
+
+const [QUOTE, BACKSLASH, SPACE] = [0x22, 0x5c, 0x20];
+
+/** Where a string in double quotes ends that has nothing to undo or report, as most have not. */
+export function endOfPlainString(text: string, start: number): number | undefined {
+  if (text.charCodeAt(start) !== QUOTE) return undefined;
+  for (let at = start + 1; at < text.length; at += 1) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) return at + 1;
+    if (code === BACKSLASH || code < SPACE) break;
+  }
+  return undefined;
+}
 
 interface QuotedString {
   value: string;
