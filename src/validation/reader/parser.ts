@@ -66,7 +66,7 @@ class Parser {
   private readonly text: string;
   private readonly keep: "first" | "last";
   private readonly path: (string | number)[] = [];
-  private readonly keys: string[] = [];
+  private readonly keys = new Set<string>();
   private readonly recovered = new Set<string>();
   private at: number;
   private depth = 0;
@@ -86,7 +86,7 @@ class Parser {
     const value = this.value();
     const { at: end, depth, keys, lastString, recovered } = this;
     if (value === FAILED)
-      return { kind: "broken", end, depth, keys, lastString, issue: () => this.issue() };
+      return { kind: "broken", end, depth, keys: [...keys], lastString, issue: () => this.issue() };
     if (this.strayAt !== undefined && this.doubtful) {
       const message =
         "Some backslashes are not escaped, so \\n, \\t, \\f or \\\\ could mean two things. " +
@@ -124,7 +124,7 @@ class Parser {
     return this.members("}", object, () => {
       const key = this.key();
       if (key === FAILED) return FAILED;
-      this.keys.push(key);
+      this.keys.add(key);
       this.path.push(key);
       const value = this.value();
       if (value === FAILED) return FAILED;
