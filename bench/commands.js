@@ -27,7 +27,7 @@ async function mendloop(command) {
   }).done;
   if (code !== 0) throw new Error(`${command}: ${stderr}`);
 }
-await mendloop("run task.json --id past");
+await mendloop("run task.json --input x --id past");
 await mendloop("batch task.json 10-items.jsonl --out results.jsonl");
 
 const COMMANDS = [
@@ -37,12 +37,15 @@ const COMMANDS = [
   "report results.jsonl --html page.html",
   "check task.json 1-reply.jsonl",
   "check task.json 100000-replies.jsonl",
-  "run task.json",
+  "run task.json --input x",
   "run task.json --input-json @large.json",
   "batch task.json 10-items.jsonl --out NEW",
   "experiment task.json 10-items.jsonl --out NEW",
   "list",
+  "list --items",
   "show past",
+  "show past --attempt 2",
+  "prune --dry-run",
   "replay past",
   "reconcile past",
 ];

@@ -13,13 +13,14 @@ import {
   FILES,
   FORBIDDEN,
   GOAL,
+  loadHelper,
   makeRepository,
   MALFORMED,
   SETTINGS,
   VALID,
 } from "../bench/support/helpers.js";
 
-const FOLDER = "test/histories/v1/pinned-ahead";
+const FOLDER = "test/histories/v2";
 const scratch = mkdtempSync(join(tmpdir(), "mendloop-"));
 const sending = (send) => ({ limits: { maxDispatches: 1 }, scheduler: { send, offerTool: true } });
 const asksForJob = { toolCalls: [{ name: "dispatch_job", arguments: VALID }] };
@@ -34,7 +35,10 @@ const RUNS = {
     ],
     { limits: { deadline: "1s" } },
   ],
-  attempts: [[MALFORMED, MALFORMED], { limits: { maxTokens: 20_000 } }],
+  attempts: [
+    [MALFORMED, MALFORMED],
+    { limits: { maxTokens: 20_000 }, prompt: (input) => `Propose ${input}` },
+  ],
   external_work: [[asksForJob], { ...sending(() => {}), limits: {} }],
   policy: [[FORBIDDEN]],
   transport: [Array(3).fill({ http: 500 })],
@@ -66,7 +70,12 @@ const tasks = Object.entries(RUNS).map(([name, [script, changes]]) =>
   defineTask(evalJob({ name, model: scriptedModel(script), ...changes })),
 );
 
-const client = await createClient({ tasks: [...tasks, plan, batch], home: join(scratch, "home") });
+// The embedded server's histories can be read only with its key.
+const server = await (await loadHelper("temporal-servers")).startStockServer();
+const client = await createClient({
+  tasks: [...tasks, plan, batch],
+  connection: { address: server.address },
+});
 mkdirSync(FOLDER, { recursive: true });
 
 async function save(name, id = name) {
@@ -98,4 +107,5 @@ for await (const { item } of client.batch(batch, items, { id: "batch", concurren
 await client.temporal.workflow.getHandle("batch.1").result();
 await save("batch", "batch.1");
 await client.close();
+await server.close();
 rmSync(scratch, { recursive: true });

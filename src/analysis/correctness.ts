@@ -1,5 +1,5 @@
 import { canonical, isObject } from "../support/json.ts";
-import { looseMember } from "../task/prompt.ts";
+import { looseMember } from "../task/fields.ts";
 import type { Shape } from "../validation/shape.ts";
 
 /**

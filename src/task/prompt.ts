@@ -7,8 +7,6 @@ import { dottedMember } from "./fields.ts";
 import { KEEP_BRACES, placeholderFor } from "./template-syntax.ts";
 import { type Template, templateOf } from "./template.ts";
 
-export { fieldOf, looseMember } from "./fields.ts";
-
 type Text = NonNullable<TaskDefinition["prompt"]>;
 type Turns = Pick<TaskDefinition, "system" | "messages" | "prompt">;
 

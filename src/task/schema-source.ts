@@ -3,7 +3,7 @@ import { isSchema } from "../validation/drafts.ts";
 import { requirePlainData } from "../validation/mistaken-schema.ts";
 import { fromJsonSchema, type Schema, toSchema } from "../validation/schema.ts";
 import type { TaskDefinition } from "./definition.ts";
-import { fieldOf } from "./prompt.ts";
+import { fieldOf } from "./fields.ts";
 
 const CACHED_SCHEMAS = 500;
 

@@ -1,6 +1,7 @@
 // From a reply to one turn: an answer, a job or an evidence action.
 import type { Rejection, Turn, Verdict } from "../contract/calls.ts";
 import { issue } from "../contract/issue.ts";
+import { JOB_TOOL } from "../contract/names.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_EVIDENCE_CHARS } from "../contract/sizes.ts";
 import type { ModelReply } from "../models/model.ts";
@@ -12,7 +13,7 @@ import { wrapperIn } from "../validation/reader/wrapper.ts";
 import { shapeOf } from "../validation/shape.ts";
 import { type Envelope, openEnvelope } from "./envelope.ts";
 import { type Case, invalid, judge, policyBeforeSchema } from "./judge.ts";
-import { JOB_TOOL, type TurnPlan } from "./request.ts";
+import type { TurnPlan } from "./request.ts";
 
 interface TurnCase extends Case, TurnPlan {
   rejection?: Rejection;

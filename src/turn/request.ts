@@ -7,8 +7,6 @@ import type { Outline } from "../contract/pinned.ts";
 import type { EvidenceAction } from "../task/definition.ts";
 import type { Schema } from "../validation/schema.ts";
 
-export { JOB_TOOL } from "../contract/names.ts";
-
 /** What a reply is read against. */
 export interface TurnPlan {
   schema: Schema;

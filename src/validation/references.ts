@@ -7,7 +7,7 @@ import { metaSchemaAt } from "./meta-schemas.ts";
 import { fragmentTarget } from "./pointer.ts";
 
 /** A document, or a part of one with an id of its own. */
-export interface Resource {
+interface Resource {
   uri: string;
   root: unknown;
   draft: Draft;

@@ -2,7 +2,7 @@
 import { type Context, createContext, Script } from "node:vm";
 
 /** How long one check of one value may hold up the process. A full-sized reply needs a twentieth. */
-export const CHECK_LIMIT_MS = 500;
+const CHECK_LIMIT_MS = 500;
 const MAX_TRIES = 4;
 
 /** A check that gave no verdict. The message says why, as a clause. */

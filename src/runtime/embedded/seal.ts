@@ -10,7 +10,7 @@ import type {
 import { LRUCache } from "lru-cache";
 import type { HomeKey } from "./key.ts";
 
-export const SEALED_ENCODING = Buffer.from("binary/mendloop-sealed");
+const SEALED_ENCODING = Buffer.from("binary/mendloop-sealed");
 
 /** A sealed payload's data is a digest of its workflow's id, one of its activity's, these, and the text. */
 const DIGEST_BYTES = 16;
