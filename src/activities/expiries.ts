@@ -12,12 +12,15 @@ export type SignalUntil = (expiresAt: number) => AbortSignal;
 export function withExpiries<T>(body: (signalUntil: SignalUntil) => Promise<T>): Promise<T> {
   const made = new Map<number, { signal: AbortSignal; timer: NodeJS.Timeout }>();
   const make = (expiresAt: number, unwanted: AbortSignal) => {
-    const expired = new AbortController();
-    const signal = AbortSignal.any([unwanted, expired.signal]);
-    setMaxListeners(Infinity, signal);
+    // Node keeps a signal from `AbortSignal.any` alive for as long as anything listens to it, and
+    // with it every finished call.
+    const over = new AbortController();
+    setMaxListeners(Infinity, over.signal, unwanted);
+    unwanted.addEventListener("abort", () => over.abort(unwanted.reason));
+    if (unwanted.aborted) over.abort(unwanted.reason);
     return {
-      signal,
-      timer: setTimeout(() => expired.abort(EXPIRED), Math.max(expiresAt - Date.now(), 0)),
+      signal: over.signal,
+      timer: setTimeout(() => over.abort(EXPIRED), Math.max(expiresAt - Date.now(), 0)),
     };
   };
   return heartbeating((unwanted) =>

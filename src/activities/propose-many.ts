@@ -8,8 +8,9 @@ import { takeBytes } from "../support/json.ts";
 import { throughOutages } from "../temporal/errors.ts";
 import { Context } from "../temporal/sdk.ts";
 
-/** A finished call waits a hundredth of its own time for others to share its trip, and again while more come. */
+/** A finished call waits a hundredth of its own time for others to share its trip, and again while they come in bursts. */
 const LINGER_MS = { least: 4, most: 20 };
+const BURST = 4;
 
 /** Only the server can make a call throw, and the calls beside it are not to blame. */
 const lost = (error: unknown) => fault("worker_lost", messageOf(error));
@@ -38,7 +39,10 @@ export async function proposeMany(
     if (ready.length === 0) await Promise.race(running);
     const giveUpAt = Date.now() + LINGER_MS.most;
     const linger = Math.max((ready[0]!.proposal.workedMs ?? 0) / 100, LINGER_MS.least);
-    for (let had = 0; ready.length > had && running.size > 0 && Date.now() < giveUpAt;) {
+    for (
+      let had = -BURST;
+      ready.length >= had + BURST && running.size > 0 && Date.now() < giveUpAt;
+    ) {
       had = ready.length;
       await Promise.race([all, sleep(Math.min(linger, giveUpAt - Date.now()))]);
     }

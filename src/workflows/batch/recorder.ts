@@ -9,8 +9,8 @@ import { historyIsFull } from "./history-room.ts";
 
 export type SegmentState = Omit<SegmentReport, "kind" | "results" | "full">;
 
-/** A report holds up the calls that follow it. After one with many results, the next waits for more. */
-const BUSY = { results: 8, ms: 250 };
+/** A report holds up the calls that follow it. While results come faster than this, they wait for each other. */
+const BUSY_MS = 250;
 
 const { mendloopRecord } = proxyLocalActivities<Activities>({
   startToCloseTimeout: LOCAL_ACTIVITY_TIMEOUT,
@@ -52,13 +52,13 @@ export class Recorder {
 
   /** The time is compared too, as an untuned server fires no timer in under a second. */
   private async gather(told: string): Promise<void> {
-    const until = Date.now() + BUSY.ms;
-    await condition(() => Date.now() >= until || this.isUrgent(told), BUSY.ms);
+    const until = Date.now() + BUSY_MS;
+    await condition(() => Date.now() >= until || this.isUrgent(told), BUSY_MS);
   }
 
   /** Ends once it has recorded that no item is left. */
   async run(): Promise<void> {
-    for (let told = ""; ;) {
+    for (let told = "", reportedAt = 0; ;) {
       await condition(() => this.unrecorded.length > 0 || this.isUrgent(told));
       const state = this.state();
       const results = this.unrecorded.splice(0, takeBytes(this.unrecorded, MAX_BYTES).length);
@@ -71,7 +71,8 @@ export class Recorder {
       for (const resolve of waiting) resolve();
       if (!state.admitting && running === 0) return;
       if (overflow > 0) await sleep(1, { summary: "size limit" });
-      else if (results.length >= BUSY.results) await this.gather(told);
+      else if (results.length > 1 || Date.now() - reportedAt < BUSY_MS) await this.gather(told);
+      reportedAt = Date.now();
     }
   }
 }
