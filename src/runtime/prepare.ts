@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "@temporalio/client";
 import { SEARCH_ATTRIBUTES } from "../contract/names.ts";
-import { isNotFound } from "../temporal/errors.ts";
+import { ignoreNotFound } from "../temporal/errors.ts";
 import { startOf } from "../temporal/payloads.ts";
 import { addAttributes, requireAttributes } from "../temporal/search-attributes.ts";
 import { NAMESPACE_REFRESH_MS } from "./embedded/process.ts";
@@ -17,9 +17,7 @@ export async function prepareEmbedded(client: Client): Promise<void> {
 
 /** The first look at any history loads the server's store, which a run should not have to wait for. */
 async function loadStore(client: Client): Promise<void> {
-  await startOf(client, "mendloop-warm-up").catch((error: unknown) => {
-    if (!isNotFound(error)) throw error;
-  });
+  await startOf(client, "mendloop-warm-up").catch(ignoreNotFound);
 }
 
 async function configureNamespace(client: Client): Promise<void> {

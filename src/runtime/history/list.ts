@@ -3,6 +3,7 @@ import type { Payload } from "@temporalio/common";
 import { BATCH_WORKFLOW, LOOP_WORKFLOW, SEARCH_ATTRIBUTES } from "../../contract/names.ts";
 import { reasonOf } from "../../contract/status.ts";
 import { isOutage } from "../../temporal/errors.ts";
+import { millisecondsOf } from "../../temporal/listing.ts";
 import { decode } from "../../temporal/payloads.ts";
 import { fetchRecorded } from "../../temporal/records.ts";
 import { awaitAttributes } from "../../temporal/search-attributes.ts";
@@ -78,9 +79,7 @@ async function* batchItems(client: Client, filter: RunFilter): AsyncGenerator<Li
     });
     for (const { execution, memo, startTime } of page.executions) {
       const workflowId = execution!.workflowId!;
-      const startedAt = new Date(
-        Number(startTime!.seconds) * 1000 + startTime!.nanos! / 1e6,
-      ).toISOString();
+      const startedAt = new Date(millisecondsOf(startTime!)).toISOString();
       const results = await finishedItems(client, workflowId, memo?.fields?.reasons, filter).catch(
         (error: unknown) => {
           if (isOutage(error)) throw error;

@@ -1,7 +1,7 @@
 import { BATCH_WORKFLOW, LOOP_WORKFLOW } from "../../contract/names.ts";
 import type { Outcome, Progress } from "../../contract/outcome.ts";
 import { UsageError } from "../../support/errors.ts";
-import { isNotFound } from "../../temporal/errors.ts";
+import { ignoreNotFound } from "../../temporal/errors.ts";
 import { fetchRecorded, isClosing, outcomeIn, type Recorded } from "../../temporal/records.ts";
 import { runHandle } from "../run-handle.ts";
 import type { Session } from "../session.ts";
@@ -23,11 +23,8 @@ export interface RunRecord {
 /** The history that holds an operation: a workflow's own, or for a batch item its segment's. */
 export async function historyOf({ client, name }: Session, operation: string): Promise<Recorded> {
   for (const id of new Set([operation, operation.replace(/\/[^/]*$/, "")])) {
-    try {
-      return await fetchRecorded(client, id);
-    } catch (error) {
-      if (!isNotFound(error)) throw error;
-    }
+    const recorded = await fetchRecorded(client, id).catch(ignoreNotFound);
+    if (recorded) return recorded;
   }
   throw new UsageError(
     `there is no run with the id "${operation}" on ${name}; "mendloop list" shows the ids, ` +
