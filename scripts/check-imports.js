@@ -5,9 +5,10 @@ import { dirname, join } from "node:path";
 
 /** Each may import only those before it. A folder or top-level file that is not here is an error. */
 const ORDER = `
-  support contract loop validation/keywords validation validation/reader models schedulers task task/plans task/files turn
+  support contract loop validation/keywords validation validation/reader models schedulers task task/plans task/files tracing turn
+  in-process local.ts
   temporal workflows/operation workflows/batch workflows activities runtime/embedded runtime runtime/history
-  batch/files batch worker.ts client.ts analysis analysis/experiment analysis/views testing cli
+  batch/files batch worker.ts client.ts analysis analysis/experiment analysis/views gateway testing cli
   index.ts`
   .trim()
   .split(/\s+/);

@@ -46,14 +46,6 @@ export function withQueue(command: Command): Command {
   );
 }
 
-export function withBatchFlags(command: Command): Command {
-  return command
-    .option("--id <id>", "the batch's id on the server")
-    .option("--concurrency <n>", "items in flight at once", number, 16)
-    .option("--max-batch-tokens <n>", "input plus output tokens over all items", number)
-    .option("--retry-failed", "run the items that ended as failed again");
-}
-
 export function withTaskFlags(command: Command): Command {
   return command
     .optionsGroup("Edit the task:")

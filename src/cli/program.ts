@@ -3,15 +3,8 @@ import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import { DEFAULT_TASK_QUEUE } from "../contract/names.ts";
 import { FAILURE_REASONS, STATUSES, STOP_REASONS } from "../contract/status.ts";
-import {
-  list,
-  number,
-  seconds,
-  withBatchFlags,
-  withJson,
-  withQueue,
-  withTaskFlags,
-} from "./flags.ts";
+import { withBatchFlags, withReportFlags, withResultsFlags } from "./batch-flags.ts";
+import { list, number, seconds, withJson, withQueue, withTaskFlags } from "./flags.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<
   string,
@@ -68,29 +61,15 @@ export function buildProgram(): Command {
     "batch <task> <items>",
     "run one loop per row of a JSONL, JSON, CSV or TSV file (- is stdin)",
     () => import("./batch.ts"),
-  )
-    .requiredOption(
-      "--out <file>",
-      "the results, as JSONL; the same command goes on where it stopped",
-    )
-    .option("--dispatch", "send each accepted value to the task's scheduler");
-  withTaskFlags(withQueue(withBatchFlags(withJson(batch))));
+  );
+  withTaskFlags(withQueue(withBatchFlags(withJson(withResultsFlags(batch)))));
 
-  withJson(
-    command(
-      "report <results...>",
-      "count, measure and score results; several files go side by side",
-      () => import("./report.ts"),
-    ),
-  )
-    .option("--score <pointer>", "the field of each value to score, such as /verdict")
-    .option("--range <low..high>", "the scale of a numeric score, such as 1..5")
-    .option(
-      "--labels <label=score,...>",
-      "what each label scores (default: pass, yes, true and correct are 1)",
-      list,
-    )
-    .option("--html <file>", "also write a self-contained page");
+  const report = command(
+    "report <results...>",
+    "count, measure and score results; several files go side by side",
+    () => import("./report.ts"),
+  );
+  withReportFlags(withJson(report));
 
   const experiment = command(
     "experiment <task> <items>",

@@ -1,13 +1,14 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import { limitsSchema, type SomeLimits, someLimitsSchema } from "../contract/limits.ts";
+import { isModelSpec } from "../models/callable.ts";
 import type { ModelSpec } from "../models/providers.ts";
 import { UsageError } from "../support/errors.ts";
 import { defined } from "../support/json.ts";
 import { parseOrExplain } from "../support/parse.ts";
 import type { TaskDefinition } from "../task/definition.ts";
 import { loadTasks } from "../task/files/task-file.ts";
-import { type AnyTask, buildTask, checkKey, isModelSpec } from "../task/task.ts";
+import { type AnyTask, buildTask, checkKey } from "../task/task.ts";
 import { slipsIn } from "../validation/slips.ts";
 import { isStandardSchema } from "../validation/standard-schema.ts";
 import { note } from "./output.ts";

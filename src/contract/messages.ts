@@ -3,9 +3,29 @@
 export type JsonSchema = Record<string, unknown> | boolean;
 
 export interface Message {
-  role: "system" | "user" | "assistant";
-  content: string;
+  role: "system" | "user" | "assistant" | "tool";
+  /** A turn that holds nothing but text is always a string. */
+  content: string | Part[];
 }
+
+/** A content part of the AI SDK. Data is base64, a data URL, or an address that is passed on. */
+export type Part = { providerOptions?: Record<string, Record<string, unknown>> } & (
+  | { type: "text" | "reasoning"; text: string }
+  | { type: "image"; image: string; mediaType?: string }
+  | { type: "file"; data: string; mediaType?: string; filename?: string }
+  | { type: "tool-call"; toolCallId: string; toolName: string; input: unknown }
+  | { type: "tool-result"; toolCallId: string; toolName: string; output: ToolOutput }
+);
+
+export interface ToolOutput {
+  type: "text" | "json" | "error-text" | "error-json" | "content";
+  value: unknown;
+}
+
+export type ToolChoice = "auto" | "none" | "required" | { name: string };
+
+/** A part of a request that some servers refuse, and that a run can do without. */
+export type Feature = "schema" | "toolChoice" | "stream";
 
 export interface Tool {
   name: string;
@@ -29,10 +49,14 @@ export interface RequestBody extends Sampling {
   /** The schema to hold the reply to, where that is wanted. The messages state it too. */
   schema?: JsonSchema;
   tools: Tool[];
+  /** Default `auto`. */
+  toolChoice?: ToolChoice;
   maxOutputTokens?: number;
 }
 
 export interface ToolCall {
+  /** The provider's name for this call. */
+  id?: string;
   name: string;
   /** JSON text as the model wrote it, or a value. */
   arguments: unknown;
@@ -46,5 +70,15 @@ export interface ModelReply {
   /** `length` marks a cut-off reply, and `refusal` or `content-filter` a refused one. */
   finishReason?: string;
   /** Leave out what is not known: unknown is not zero. */
-  usage?: { inputTokens?: number; outputTokens?: number };
+  usage?: Usage;
+}
+
+export interface Usage {
+  /** Cached tokens are part of this total. */
+  inputTokens?: number;
+  /** Reasoning tokens are part of this total. */
+  outputTokens?: number;
+  cachedInputTokens?: number;
+  cacheWriteTokens?: number;
+  reasoningTokens?: number;
 }

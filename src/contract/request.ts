@@ -2,6 +2,7 @@ import { z } from "zod";
 import { messageOf, UsageError } from "../support/errors.ts";
 import { canonical, jsonBytes } from "../support/json.ts";
 import { parseOrExplain } from "../support/parse.ts";
+import { findingSchema } from "./finding.ts";
 import { someLimitsSchema } from "./limits.ts";
 import { MAX_BYTES } from "./sizes.ts";
 
@@ -12,6 +13,8 @@ export const requestSchema = z.strictObject({
   input: z.unknown().optional(),
   /** Attempt 1, at no model call: a reply's text, or a value such as tool arguments. */
   draft: z.unknown().optional(),
+  /** What the caller's own validator found wrong with the draft. Each earns it a repair. */
+  draftErrors: z.array(findingSchema).max(1000).optional(),
   /** How the draft came about: why its model stopped, and the time it took off the deadline. */
   draftOrigin: z
     .strictObject({ finishReason: z.string().optional(), elapsedMs: z.number().min(0).optional() })

@@ -33,3 +33,8 @@ export function reserveTokens(
   const maxOutputTokens = Math.min(wanted, room);
   return { tokens: input + maxOutputTokens, maxOutputTokens, squeezed: maxOutputTokens < wanted };
 }
+
+/** Whether each call must reserve what it may use. */
+export function isBudgeted({ maxTokens }: Pinned["limits"]): boolean {
+  return maxTokens !== undefined;
+}

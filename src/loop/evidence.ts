@@ -1,6 +1,7 @@
 import type { Forbidden, Gathered, Turn } from "../contract/calls.ts";
 import type { Step } from "../contract/outcome.ts";
 import { recoverFrom } from "./faults.ts";
+import { inputFields } from "./prepare.ts";
 import type { Run } from "./run.ts";
 import { markFault, markStep } from "./steps.ts";
 
@@ -10,7 +11,7 @@ export async function gatherEvidence(
   { action, args }: Extract<Turn, { kind: "action" }>,
 ): Promise<Forbidden | undefined> {
   const number = ++run.evidenceActions;
-  const call = { ...run.callFields(`evidence-${number}`), ...run.inputFields(), action, args };
+  const call = { ...run.callFields(`evidence-${number}`), ...inputFields(run), action, args };
   for (;;) {
     const gathered = await run.perform(
       { kind: "evidence", action },

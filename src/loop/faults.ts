@@ -6,6 +6,8 @@ import { Stop } from "./stop.ts";
 export async function recoverFrom(run: Run, fault: Fault): Promise<void> {
   if (fault.code === "expired" || fault.code === "not_started") return awaitDeadline(run);
   switch (FAULTS[fault.code].cure) {
+    case "resend":
+      return;
     case "retry":
       return run.backOff(fault, "transport");
     case "setup":

@@ -1,7 +1,8 @@
-import type { PrepareCall } from "../contract/calls.ts";
+import type { Call, PrepareCall } from "../contract/calls.ts";
 import { EXPIRED } from "../contract/faults.ts";
 import { INLINE_BYTES } from "../contract/stored.ts";
 import { jsonBytes } from "../support/json.ts";
+import { isBudgeted } from "./budget.ts";
 import { recoverFrom } from "./faults.ts";
 import type { Run } from "./run.ts";
 
@@ -12,7 +13,7 @@ import type { Run } from "./run.ts";
 export function needsPreparing({ prepared, pinned, limits, request, ports }: Run): boolean {
   if (prepared || !pinned.task) return false;
   const large = jsonBytes(request.input) > (ports.inlineBytes?.() ?? INLINE_BYTES);
-  return !pinned.task.templated || limits.maxTokens !== undefined || large;
+  return !pinned.task.templated || isBudgeted(limits) || large;
 }
 
 /** It runs under the deadline like any call, but costs nothing and so is not a step. */
@@ -30,4 +31,10 @@ export async function prepare(run: Run): Promise<void> {
     if (result?.kind === "prepared") run.prepared = result;
     else await recoverFrom(run, result ?? EXPIRED);
   }
+}
+
+/** The input as a call carries it: itself, or where it is stored. */
+export function inputFields({ prepared, request }: Run): { input: unknown } & Pick<Call, "stored"> {
+  const stored = prepared?.stored;
+  return { input: stored ? undefined : request.input, stored };
 }

@@ -6,7 +6,7 @@ import { defined } from "../support/json.ts";
 import { type Reservation, reserveTokens } from "./budget.ts";
 import { recoverFrom } from "./faults.ts";
 import { followUpFor } from "./follow-up.ts";
-import { needsPreparing, prepare } from "./prepare.ts";
+import { inputFields, needsPreparing, prepare } from "./prepare.ts";
 import type { Run } from "./run.ts";
 import { markFault, markStep } from "./steps.ts";
 import { Stop } from "./stop.ts";
@@ -26,7 +26,7 @@ export async function propose(run: Run): Promise<Turn> {
     const reservation = draft ? undefined : reserve(run);
     const call: ProposeCall = {
       ...run.callFields(`turn-${run.turns}`),
-      ...run.inputFields(),
+      ...inputFields(run),
       ...asked,
       messages: run.prepared?.messages,
       digests: task?.digests,

@@ -87,12 +87,6 @@ export class Run {
     return { task: this.request.task, operation, key, expiresAt: this.deadlineAt, inlineBytes };
   }
 
-  /** The input as a call carries it: itself, or where it is stored. */
-  inputFields(): { input: unknown } & Pick<Call, "stored"> {
-    const stored = this.prepared?.stored;
-    return { input: stored ? undefined : this.request.input, stored };
-  }
-
   /**
    * Makes one call and records it as a step. The step exists before the call does, so a call that
    * is lost still counts. `settle` sees even a late result, to keep its usage or receipt; the

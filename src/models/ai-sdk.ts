@@ -37,6 +37,8 @@ function callOptions(
     signal,
     attempt: _attempt,
     input: _input,
+    watch: _watch,
+    toolChoice,
     ...settings
   }: ModelRequest,
   providerOptions: NonNullable<ProviderOptions>,
@@ -48,7 +50,11 @@ function callOptions(
     ...settings,
     prompt: messages.map(({ role, content }) =>
       role === "system" ? { role, content } : { role, content: [{ type: "text", text: content }] },
-    ),
+    ) as LanguageModelV3CallOptions["prompt"],
+    toolChoice:
+      typeof toolChoice === "object"
+        ? { type: "tool", toolName: toolChoice.name }
+        : toolChoice && { type: toolChoice },
     responseFormat: native && {
       type: "json",
       name: "answer",

@@ -11,6 +11,11 @@ export interface ModelRequest extends RequestBody {
   input: unknown;
   /** Aborts at the deadline and on cancellation. */
   signal: AbortSignal;
+  /**
+   * Present if the reply should be streamed. Give it each piece as it comes. Once it returns true,
+   * close the stream and return what has come, with the finish reason `runaway`.
+   */
+  watch?: (piece: string, channel: "text" | "reasoning" | "tool") => boolean;
 }
 
 /**

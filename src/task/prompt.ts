@@ -19,7 +19,7 @@ export function toPrompt(turns: Turns): (input: unknown) => Promise<Message[]> {
   const parts = [
     system && turn("system", system),
     ...(Array.isArray(messages)
-      ? messages.map(({ role, content }) => turn(role, content))
+      ? messages.map(({ role, content }) => turn(role, content as string))
       : [messages]),
     prompt && turn("user", prompt),
   ].filter((part) => typeof part === "function");

@@ -1,7 +1,6 @@
 import { type Limits, withDefaults } from "../contract/limits.ts";
-import { fromAiSdk } from "../models/ai-sdk.ts";
+import { isModelSpec, type Model, toModel } from "../models/callable.ts";
 import type { Message, ModelFunction } from "../models/model.ts";
-import { apiKeyOf, type ModelSpec, providerModel } from "../models/providers.ts";
 import { toScheduler } from "../schedulers/definition.ts";
 import type { Scheduler } from "../schedulers/scheduler.ts";
 import { messageOf, UsageError } from "../support/errors.ts";
@@ -23,6 +22,7 @@ export interface Task<Input = unknown, Value = unknown> {
   readonly policy: Policy;
   readonly scheduler?: Scheduler;
   readonly offersJobTool: boolean;
+  readonly models: Model[];
   /** Rejects with a `UsageError` if the model's key is not set. */
   loadModel(): Promise<ModelFunction>;
   /** Both throw a `UsageError` if the input lacks what they need. */
@@ -66,7 +66,8 @@ export function buildTask<Input, Value>(
   if (Array.isArray(policy) && schema)
     field("policy", () => checkRulePaths(policy, schemaFor(undefined).shape.keys));
   field("evidence", () => definition.evidence?.map(argumentCheckOf));
-  let loaded: ModelFunction | undefined;
+  const { providerOptions } = definition;
+  const models = [toModel(model, { providerOptions, deadlineMs: limits.deadline })];
   return {
     name: definition.name,
     limits,
@@ -76,16 +77,9 @@ export function buildTask<Input, Value>(
     policy: field("policy", () => toPolicy(policy)),
     scheduler: scheduler && field("scheduler", () => toScheduler(scheduler)),
     offersJobTool: typeof scheduler === "object" && scheduler.offerTool === true,
-    loadModel: async () => (loaded ??= await toModel(definition, limits)),
+    models,
+    loadModel: () => models[0]!.load(),
   };
-}
-
-export function isModelSpec(model: TaskDefinition["model"]): model is ModelSpec {
-  return typeof model !== "function" && !("doGenerate" in model);
-}
-
-export function modelName(model: TaskDefinition["model"]): string {
-  return "modelId" in model ? model.modelId : model.name || "function";
 }
 
 /** Whether the prompt runs none of the user's code, and so is quick and always the same. */
@@ -93,18 +87,7 @@ export function isTemplated({ definition: { system, messages, prompt } }: AnyTas
   return [system, messages, prompt].every((part) => typeof part !== "function");
 }
 
-/** Throws if the model's key is not in the environment. */
-export function checkKey({ definition: { model } }: AnyTask): void {
-  if (isModelSpec(model)) apiKeyOf(model);
-}
-
-async function toModel(
-  { model, providerOptions }: TaskDefinition,
-  { deadline }: Limits,
-): Promise<ModelFunction> {
-  if (typeof model === "function") return model;
-  return fromAiSdk(
-    isModelSpec(model) ? await providerModel(model, deadline) : model,
-    providerOptions,
-  );
+/** Throws if a model's key is not in the environment. */
+export function checkKey({ models }: AnyTask): void {
+  for (const model of models) model.checkKey();
 }

@@ -1,7 +1,7 @@
 import type { ModelReply } from "../contract/messages.ts";
 import type { Issue } from "../contract/outcome.ts";
+import { normalFinishReason } from "../models/finish-reasons.ts";
 import type { Task } from "../task/task.ts";
-import { normalFinishReason } from "./envelope.ts";
 import { readTurn } from "./read-turn.ts";
 
 export type Checked<Value = unknown> =

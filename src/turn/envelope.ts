@@ -2,6 +2,7 @@
 
 import { issue } from "../contract/issue.ts";
 import type { Issue } from "../contract/outcome.ts";
+import { isCutOff } from "../models/finish-reasons.ts";
 import type { ModelReply, ToolCall } from "../models/model.ts";
 import { canonical, type Json } from "../support/json.ts";
 import { clip } from "../support/text.ts";
@@ -24,19 +25,11 @@ export interface Envelope {
   shown: string;
 }
 
-/** Other names for the same two finish reasons. */
-export function normalFinishReason(given?: string): string | undefined {
-  const reason = given ?? "";
-  if (/^(max_tokens|max_output_tokens|model_context_window_exceeded)$/.test(reason))
-    return "length";
-  return /^content[-_]filter$/.test(reason) ? "refusal" : reason || undefined;
-}
-
 export function openEnvelope(reply: ModelReply, shape: Shape, input?: unknown): Envelope {
   const read = (text: string, tool?: string) => ({
     tool,
     text,
-    reading: readReply(text, shape, reply.finishReason, input),
+    reading: readReply(text, shape, isCutOff(reply.finishReason) ? "length" : undefined, input),
   });
   const prose = read(reply.text ?? "");
   const calls = (reply.toolCalls ?? []).map(({ name, arguments: args }) =>
@@ -61,7 +54,7 @@ function problemOf(
   { text, reasoning, toolCalls = [], finishReason }: ModelReply,
   distinctCalls: number,
 ): Issue | undefined {
-  const cutOff = finishReason === "length";
+  const cutOff = isCutOff(finishReason);
   if (finishReason === "refusal")
     return issue("refusal", `The model refused: ${clip(text || "no reason given", 200)}`);
   if (distinctCalls > 1)

@@ -4,7 +4,7 @@ import type { Outline, PinnedTask } from "../contract/pinned.ts";
 import { digestOf } from "../support/digest.ts";
 import { defined } from "../support/json.ts";
 import type { TaskDefinition } from "../task/definition.ts";
-import { type AnyTask, isTemplated, modelName } from "../task/task.ts";
+import { type AnyTask, isTemplated } from "../task/task.ts";
 
 type Described = PinnedTask & { outline: Outline };
 
@@ -18,7 +18,7 @@ export function describeTask(task: AnyTask): Described {
 function describe(task: AnyTask): Described {
   const { definition, offersJobTool } = task;
   const { repair = "auto", answerTool, version, system, messages, prompt } = definition;
-  const model = modelName(definition.model);
+  const model = task.models[0]!.name;
   const outline = outlineOf(task);
   const schema = digestOf([outline.schema, outline.schemaFrom, version]);
   const source = [system, messages, prompt].map((part) =>

@@ -1,22 +1,18 @@
 import type { FollowUp, Proposal, ProposeCall } from "../contract/calls.ts";
-import { type Fault, fault } from "../contract/faults.ts";
+import type { Fault } from "../contract/faults.ts";
 import { EXCERPT_CHARS } from "../contract/sizes.ts";
 import { followUpFor } from "../loop/follow-up.ts";
-import { classifyError } from "../models/classify.ts";
+import { normalFinishReason } from "../models/finish-reasons.ts";
 import type { ModelReply, ModelRequest } from "../models/model.ts";
-import { liftTextCalls } from "../models/text-calls.ts";
-import { messageOf } from "../support/errors.ts";
-import { isObject } from "../support/json.ts";
-import { clip, quote } from "../support/text.ts";
+import { clip } from "../support/text.ts";
 import type { AnyTask } from "../task/task.ts";
 import { isStandardSchema } from "../validation/standard-schema.ts";
-import { normalFinishReason } from "./envelope.ts";
 import { describeTask } from "./outline.ts";
 import { requestParts } from "./prepare.ts";
 import { readWithoutKeys } from "./read-without-keys.ts";
 import { replyWithoutKeys } from "./redact.ts";
 import { writeRequest } from "./request.ts";
-import { expiredBeforeStart, type Host, thrownByTask } from "./serve.ts";
+import { type Host, thrownByTask } from "./serve.ts";
 import { takeTurn } from "./take-turns.ts";
 
 /** Makes at most one request to the model, and validates what comes back. */
@@ -71,10 +67,6 @@ async function askModel(
 ): Promise<ModelReply | Fault> {
   const parts = await requestParts(task, call, host);
   if ("kind" in parts) return parts;
-  const model = await task
-    .loadModel()
-    .catch((error: unknown) => fault("bad_task", messageOf(error)));
-  if (typeof model !== "function") return model;
   const request: ModelRequest = {
     ...writeRequest(parts, followUp, call),
     key: keyFor(task, call),
@@ -82,11 +74,7 @@ async function askModel(
     input: call.input,
     signal: host.signal,
   };
-  try {
-    return expiredBeforeStart(call, host) ?? asReply(await model(request), request);
-  } catch (error) {
-    return classifyError(error);
-  }
+  return task.models[0]!.ask(request, { timeLeft: () => call.expiresAt - host.now() });
 }
 
 function runsUsersCode({ definition: { checks, policy, schema } }: AnyTask): boolean {
@@ -102,22 +90,6 @@ function runsUsersCode({ definition: { checks, policy, schema } }: AnyTask): boo
 function keyFor(task: AnyTask, { key, digests }: ProposeCall): string {
   const { model } = describeTask(task).digests;
   return !digests || digests.model === model ? key : `${key}~${model}`;
-}
-
-function asReply(given: unknown, { tools }: ModelRequest): ModelReply | Fault {
-  const reply = typeof given === "string" ? { text: given } : given;
-  if (
-    isObject(reply) &&
-    ["text", "toolCalls", "reasoning", "finishReason"].some((field) => field in reply)
-  ) {
-    const { text, reasoning, toolCalls, finishReason, usage } = reply as ModelReply;
-    const known = { text, reasoning, toolCalls, finishReason, usage };
-    return tools.length > 0 ? liftTextCalls(known) : known;
-  }
-  return fault(
-    "task_threw",
-    `A model function returns text or {text, usage}, but this one returned ${quote(reply)}.`,
-  );
 }
 
 function countsOf({ usage }: ModelReply) {

@@ -1,8 +1,7 @@
 // Keeping keys out of histories and results.
 import type { ModelReply } from "../models/model.ts";
-import { keyVariableOf } from "../models/providers.ts";
 import { redactDiagnostic, type Secret, secretsWhere, withoutSecrets } from "../support/secrets.ts";
-import { isModelSpec, type AnyTask } from "../task/task.ts";
+import type { AnyTask } from "../task/task.ts";
 
 /** Not TOKENIZER_MODEL or SSH_KEY_PATH, whose values a reply may well hold. */
 const KEY_VARIABLE = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$/i;
@@ -43,9 +42,9 @@ export function replyWithoutKeys<Reply extends ModelReply>(reply: Reply, task: A
   return found ? hidden : reply;
 }
 
-function variablesNamedBy({ definition: { model, scheduler } }: AnyTask): (string | undefined)[] {
+function variablesNamedBy({ definition: { scheduler }, models }: AnyTask): (string | undefined)[] {
   return [
-    isModelSpec(model) ? keyVariableOf(model) : undefined,
+    ...models.flatMap(({ keyVariables }) => keyVariables),
     typeof scheduler === "object" && "tokenEnv" in scheduler ? scheduler.tokenEnv : undefined,
   ];
 }

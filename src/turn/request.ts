@@ -1,7 +1,7 @@
 // Puts a request together from its recorded parts. `mendloop show` does the same to tell what a past
 // call sent, so how the parts are joined belongs to the stored format, and holds no wording.
 import type { FollowUp, ProposeCall } from "../contract/calls.ts";
-import type { JsonSchema, Message, RequestBody } from "../contract/messages.ts";
+import type { JsonSchema, Message, Part, RequestBody } from "../contract/messages.ts";
 import type { Step } from "../contract/outcome.ts";
 import type { Outline } from "../contract/pinned.ts";
 import type { EvidenceAction } from "../task/definition.ts";
@@ -65,8 +65,14 @@ function joinTurns(messages: Message[]): Message[] {
   const joined: Message[] = [];
   for (const { role, content } of messages) {
     const last = joined.at(-1);
-    if (last?.role === role) last.content += `\n\n${content}`;
-    else joined.push({ role, content: content.trim() === "" ? "(empty)" : content });
+    const empty = typeof content === "string" && content.trim() === "";
+    if (last?.role !== role) joined.push({ role, content: empty ? "(empty)" : content });
+    else if (typeof last.content === "string" && typeof content === "string")
+      last.content += `\n\n${content}`;
+    else if (!empty) last.content = [...asParts(last.content), ...asParts(content)];
   }
   return joined;
 }
+
+const asParts = (content: Message["content"]): Part[] =>
+  typeof content === "string" ? [{ type: "text", text: content }] : content;

@@ -1,5 +1,7 @@
+import type { Message } from "../../contract/messages.ts";
 // One call of a run as a person reads it.
 import type { CallRecord } from "../../runtime/history/attempts.ts";
+import { quote } from "../../support/text.ts";
 import { drawIssue } from "./run.ts";
 import { printable } from "./table.ts";
 
@@ -25,7 +27,7 @@ export function drawCall({
   const parts = [
     `attempt ${attempt}${model ? `, answered by ${model}` : ""}`,
     request ? `settings: ${JSON.stringify(sent)}` : "no request is on record",
-    ...messages.map(({ role, content }) => section(role, content)),
+    ...messages.map(({ role, content }) => section(role, textOf(content))),
     reasoning && section("reasoning", reasoning),
     reply === null
       ? "no reply is on record"
@@ -35,4 +37,10 @@ export function drawCall({
     errors.length > 0 && section("errors", errors.map(drawIssue).join("\n")),
   ];
   return printable(parts.filter(Boolean).join("\n"));
+}
+
+/** A part that is not text is shown by its start, as it may hold megabytes of base64. */
+function textOf(content: Message["content"]): string {
+  if (typeof content === "string") return content;
+  return content.map((part) => (part.type === "text" ? part.text : quote(part, 400))).join("\n");
 }
