@@ -53,7 +53,9 @@ export function toModel(given: ModelDefinition, settings: ModelSettings): Model 
   return {
     name: "modelId" in given ? given.modelId : given.name || "function",
     keyVariables: isModelSpec(given) ? [keyVariableOf(given) ?? []].flat() : [],
-    checkKey: () => void (isModelSpec(given) && apiKeyOf(given)),
+    checkKey() {
+      if (isModelSpec(given)) apiKeyOf(given);
+    },
     load,
     async ask(request, options) {
       const model = await load().catch((error: unknown) => fault("bad_task", messageOf(error)));

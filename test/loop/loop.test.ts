@@ -13,7 +13,9 @@ async function run(script, changes, request) {
   return {
     outcome,
     requests: model.requests,
-    texts: model.requests.map(({ messages }) => messages.map(({ content }) => content).join("\n")),
+    texts: model.requests.map(({ messages }) =>
+      messages.map(({ content }) => content as string).join("\n"),
+    ),
   };
 }
 
