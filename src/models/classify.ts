@@ -1,6 +1,7 @@
 import { type Fault, fault, type FaultCode } from "../contract/faults.ts";
 import { causesOf, codeOf, messageOf } from "../support/errors.ts";
 import { neverConnected, retryAfterMs } from "../support/http.ts";
+import { UnsendableError } from "./attachments.ts";
 
 /** The fields of the AI SDK's errors, and those of OpenAI's and Anthropic's own clients. */
 interface HttpError {
@@ -20,6 +21,27 @@ const OVERFLOW =
 /** llama.cpp answers 500 to a request that it will never be able to read. */
 const UNPARSABLE_TOOL_CALL = /failed to parse tool call arguments/i;
 const NETWORK = /^(ECONN|ETIMEDOUT|EPIPE|EHOST|ENET|UND_ERR_|HPE_)/;
+
+export interface ErrorResponse {
+  status: number;
+  body: string;
+  headers?: Record<string, string>;
+  url?: string;
+}
+
+/** Classifies an error response, or an error inside a 200. */
+export function classifyResponse({ status, body, headers, url }: ErrorResponse): Fault {
+  const said = /"message":\s*"((?:[^"\\]|\\.)*)"/.exec(body)?.[1] ?? body;
+  const statusCode = status >= 300 ? status : Number(/"code":\s*(\d{3})\b/.exec(body)?.[1] ?? 500);
+  const fields = { statusCode, responseBody: body, responseHeaders: headers, url };
+  return classifyError(Object.assign(new Error(said), fields));
+}
+
+export function classifyStreamError(error: unknown): Fault {
+  return error instanceof Error
+    ? fault("connection_lost", messageOf(error))
+    : classifyResponse({ status: 200, body: JSON.stringify(error) });
+}
 
 /** Says whether a retry could cure what a model call threw, and what the call may have cost. */
 export function classifyError(error: unknown): Fault {
@@ -43,6 +65,7 @@ export function classifyError(error: unknown): Fault {
   // Some proxies wrap an error in a 200.
   if (OVERFLOW.test(http.responseBody ?? ""))
     return fault("context_overflow", "The prompt does not fit the model's context.");
+  if (error instanceof UnsendableError) return fault("bad_request", message);
   if (neverConnected(error)) return fault("unreachable", message);
   const names = causesOf(error)
     .map((each) => (each instanceof Error ? `${each.name} ${each.constructor.name}` : ""))

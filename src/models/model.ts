@@ -1,4 +1,5 @@
-import type { ModelReply, RequestBody } from "../contract/messages.ts";
+import type { Fault } from "../contract/faults.ts";
+import type { Feature, ModelReply, RequestBody, Usage } from "../contract/messages.ts";
 
 export type { Message, ModelReply, Sampling, ToolCall } from "../contract/messages.ts";
 
@@ -25,3 +26,24 @@ export interface ModelRequest extends RequestBody {
 export type ModelFunction = (
   request: ModelRequest,
 ) => string | ModelReply | Promise<string | ModelReply>;
+
+/** A fault may have usage too, if the provider reported it. */
+export type Answered = (ModelReply | (Fault & { usage?: Usage })) & {
+  /** The features that were left out of the request. */
+  without?: Feature[];
+  /** Settings that the provider dropped. A model reports each once. */
+  warnings?: string[];
+};
+
+export interface Timing {
+  /** The task's deadline. */
+  deadlineMs: number;
+  /** Milliseconds until the run's deadline. */
+  timeLeft(): number;
+}
+
+/** Makes one request to a provider. What it throws is for `classifyError`. */
+export type Client = (request: ModelRequest, timing: Timing) => Promise<Answered>;
+
+/** Options for the provider, under its name, as in the AI SDK. */
+export type ProviderOptions = Record<string, Record<string, unknown>>;

@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { UsageError } from "../support/errors.ts";
 import { envNameSchema, urlSchema } from "../support/fields.ts";
-import { fetchFor } from "../support/long-fetch.ts";
-import type { AiSdkModel } from "./ai-sdk.ts";
+import { aiSdkClient } from "./ai-sdk.ts";
+import { chatClient } from "./chat-client.ts";
+import type { Client, ProviderOptions } from "./model.ts";
+import { providerFetch } from "./redirects.ts";
 
 export const modelSpecSchema = z
   .strictObject({
@@ -39,26 +41,25 @@ export function apiKeyOf(spec: ModelSpec): string | undefined {
 }
 
 /** Loads only the provider that is asked for. */
-export async function providerModel(spec: ModelSpec, deadlineMs: number): Promise<AiSdkModel> {
-  const settings = { baseURL: spec.baseUrl, apiKey: apiKeyOf(spec), fetch: fetchFor(deadlineMs) };
+export async function providerClient(
+  spec: ModelSpec,
+  deadlineMs: number,
+  providerOptions: ProviderOptions,
+): Promise<Client> {
+  const apiKey = apiKeyOf(spec);
+  const settings = { baseURL: spec.baseUrl, apiKey, fetch: providerFetch("", deadlineMs) };
   switch (spec.provider) {
     case "openai": {
       const { createOpenAI } = await import("@ai-sdk/openai");
-      return createOpenAI(settings).chat(spec.name);
+      return aiSdkClient(createOpenAI(settings).chat(spec.name), providerOptions);
     }
     case "anthropic": {
       const { createAnthropic } = await import("@ai-sdk/anthropic");
-      return createAnthropic(settings)(spec.name);
+      return aiSdkClient(createAnthropic(settings)(spec.name), providerOptions);
     }
     case "openai-compatible": {
-      const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-      const server = {
-        ...settings,
-        baseURL: spec.baseUrl!,
-        name: "compatible",
-        supportsStructuredOutputs: true,
-      };
-      return createOpenAICompatible(server)(spec.name);
+      const headers: Record<string, string> = apiKey ? { authorization: `Bearer ${apiKey}` } : {};
+      return chatClient({ name: spec.name, baseUrl: spec.baseUrl!, headers, providerOptions });
     }
   }
 }

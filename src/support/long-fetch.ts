@@ -1,5 +1,5 @@
 /** Node's fetch gives up on a silent server after 300 s, whatever its caller wants. */
-const FETCH_PATIENCE_MS = 290_000;
+export const FETCH_PATIENCE_MS = 290_000;
 
 /**
  * A `fetch` that waits for as long as its signal allows. It goes through the process's dispatcher,
