@@ -8,7 +8,6 @@ import { Context } from "../temporal/sdk.ts";
 import { searchability } from "../temporal/search-attributes.ts";
 import { dispatch } from "../turn/dispatch.ts";
 import { gather } from "../turn/gather.ts";
-import { pinTask } from "../turn/pin.ts";
 import { prepare } from "../turn/prepare.ts";
 import { propose } from "../turn/propose.ts";
 import { type Registry, toRegistry } from "../turn/registry.ts";
@@ -16,13 +15,9 @@ import { serve, type Work } from "../turn/serve.ts";
 import { type SignalUntil, withExpiries } from "./expiries.ts";
 import { heartbeating } from "./heartbeat.ts";
 import { join } from "./join.ts";
-import {
-  storeLargeOutline,
-  storeLargePrompt,
-  storeLargeReply,
-  withStoredFields,
-} from "./large-fields.ts";
+import { storeLargePrompt, storeLargeReply, withStoredFields } from "./large-fields.ts";
 import { PaidCalls } from "./paid-calls.ts";
+import { pinRequest } from "./pin.ts";
 import { proposeMany } from "./propose-many.ts";
 
 export interface ActivityOptions {
@@ -64,12 +59,10 @@ export function activitiesFor(
     );
 
   return {
-    async mendloopPin(request) {
-      const pinned = pinTask(registry, request);
-      const recordable =
-        pinned.kind === "fault" ? pinned : await storeLargeOutline(client(), pinned);
-      return { ...recordable, ...(await traits()) };
-    },
+    mendloopPin: async (request) => ({
+      ...(await pinRequest(client(), registry, request)),
+      ...(await traits()),
+    }),
     mendloopPrepare: (call) => withExpiries((signalUntil) => prepareOne(call, signalUntil)),
     mendloopPropose: (call) => withExpiries((signalUntil) => proposeOne(call, signalUntil)),
     mendloopProposeMany: (calls) =>

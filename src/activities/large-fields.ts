@@ -29,19 +29,25 @@ export async function withStoredFields<C extends Call & Pick<ProposeCall, "rejec
 export async function storeLargeOutline(client: Client, pinned: Pinned): Promise<Pinned> {
   const { outline, ...task } = pinned.task!;
   if (jsonBytes(outline) <= MAX_QUOTED_BYTES) return pinned;
-  const stored = await storePayload(client, { outline }, Date.now() + pinned.limits.deadline);
+  const neededUntil = Date.now() + pinned.limits.deadline;
+  const stored = await storePayload(client, { outline }, { neededUntil });
   return { ...pinned, task: { ...task, stored } };
 }
 
 export async function storeLargePrompt(
   client: Client,
-  { input, inlineBytes = INLINE_BYTES, expiresAt }: PrepareCall,
+  call: PrepareCall,
   prepared: Prepared | Fault,
 ): Promise<Prepared | Fault> {
   if (prepared.kind === "fault") return prepared;
+  const { inlineBytes = INLINE_BYTES, expiresAt, stored: storedInput } = call;
   const { messages, ...rest } = prepared;
-  if (jsonBytes([input, messages]) <= inlineBytes) return prepared;
-  return { ...rest, stored: await storePayload(client, { input, messages }, expiresAt) };
+  // A stored input that the server would forget before the deadline is stored again.
+  const base = storedInput && storedInput.keptUntil! >= expiresAt ? storedInput : undefined;
+  if (base === storedInput && jsonBytes([call.input, messages]) <= inlineBytes) return prepared;
+  const { input } = await withStoredFields(client, call);
+  const stored = await storePayload(client, { input, messages }, { neededUntil: expiresAt, base });
+  return { ...rest, stored };
 }
 
 export async function storeLargeReply(
@@ -62,7 +68,7 @@ export async function storeLargeReply(
   });
   if (Object.keys(fields).length === 0) return proposal;
 
-  const stored = await storePayload(client, fields, call.expiresAt);
+  const stored = await storePayload(client, fields, { neededUntil: call.expiresAt });
   const { reply, rejected, value } = fields;
   const standIn = (field: unknown) => ({
     ...verdict,

@@ -14,12 +14,12 @@ import type {
 import type { Fault } from "./faults.ts";
 import type { Outcome } from "./outcome.ts";
 import type { Pinned, WorkerTraits } from "./pinned.ts";
-import type { RunRequest } from "./request.ts";
+import type { RunRequest, SentRequest } from "./request.ts";
 
 export type PinResult = (Pinned | Fault) & WorkerTraits;
 
 export interface Activities {
-  mendloopPin(request: RunRequest): Promise<PinResult>;
+  mendloopPin(request: SentRequest): Promise<PinResult>;
   mendloopPrepare(call: PrepareCall): Promise<Timed<Prepared | Fault>>;
   mendloopPropose(call: ProposeCall): Promise<Timed<Proposal>>;
   /** Runs calls side by side, signalling early results and returning the rest. */

@@ -4,7 +4,8 @@ import { canonical, jsonBytes } from "../support/json.ts";
 import { parseOrExplain } from "../support/parse.ts";
 import { findingSchema } from "./finding.ts";
 import { someLimitsSchema } from "./limits.ts";
-import { MAX_BYTES } from "./sizes.ts";
+import { MAX_BYTES, MAX_REQUEST_BYTES } from "./sizes.ts";
+import type { StoredInput } from "./stored.ts";
 
 export const requestSchema = z.strictObject({
   /** The name of a task that the worker serves. */
@@ -23,25 +24,49 @@ export const requestSchema = z.strictObject({
   dispatch: z.boolean().optional(),
   /** May lower the task's limits, never raise them. */
   limits: someLimitsSchema.optional(),
+  /** The caller's span, as W3C Trace Context headers. Default: the active span, if there is one. */
+  trace: z
+    .strictObject({ traceparent: z.string().max(200), tracestate: z.string().max(1000).optional() })
+    .optional(),
+});
+
+/** The id only ever becomes part of a workflow's id. */
+export const storedInputSchema = z.strictObject({
+  id: z.string().regex(/^[\da-f-]{1,100}$/),
+  parts: z
+    .int()
+    .min(1)
+    .max(MAX_REQUEST_BYTES / MAX_BYTES + 1),
+  bytes: z.int(),
+  digest: z.string().max(100),
+  keptUntil: z.number(),
 });
 
 export type RunRequest = z.input<typeof requestSchema>;
 export type ParsedRequest = z.output<typeof requestSchema>;
 
+export type TraceContext = NonNullable<RunRequest["trace"]>;
+
+/** A request as a workflow gets it. */
+export type SentRequest = RunRequest & { storedInput?: StoredInput };
+
 export function parseRequest(request: unknown, source = "request"): ParsedRequest {
   const parsed = parseOrExplain(requestSchema, request, source);
-  let bytes;
+  const { input, trace: _trace, ...rest } = parsed;
+  let inputBytes, restBytes;
   try {
-    bytes = jsonBytes(parsed);
+    [inputBytes, restBytes] = [jsonBytes(input), jsonBytes(rest)];
   } catch (error) {
     throw new UsageError(`${source}: the input must be JSON (${messageOf(error)})`);
   }
-  if (bytes > MAX_BYTES) {
+  if (inputBytes + restBytes > MAX_REQUEST_BYTES) {
     throw new UsageError(
-      `${source}: the input and draft take ${bytes} bytes, over the limit of 1 MB; ` +
-        "pass a reference and load the data in the task's prompt",
+      `${source}: the input and draft take ${inputBytes + restBytes} bytes, over the limit of 20 MB; ` +
+        "pass a URL, or a reference that the task's prompt loads",
     );
   }
+  if (restBytes > MAX_BYTES)
+    throw new UsageError(`${source}: the draft takes ${restBytes} bytes, over the limit of 1 MB`);
   return parsed;
 }
 
@@ -55,10 +80,16 @@ export function requireSameRequest(
   throw new UsageError(`the id "${id}" already belongs to a different request; use a new id`);
 }
 
-/** Equal for requests that differ only in spelling, such as `10s` and 10000. */
+/** Equal for requests that differ only in spelling, such as `10s` and 10000, or in their trace. */
 function meaningOf(request: RunRequest): string {
-  const { input, draft, dispatch, limits, ...rest } =
-    requestSchema.safeParse(request).data ?? request;
+  const {
+    input,
+    draft,
+    dispatch,
+    limits,
+    trace: _trace,
+    ...rest
+  } = requestSchema.safeParse(request).data ?? request;
   return canonical({
     ...rest,
     input: input ?? null,

@@ -1,5 +1,8 @@
-/** The largest request, reply and value, in bytes. Temporal refuses a payload over 2 MB. */
+/** The largest draft, reply and value, in bytes. Temporal refuses a payload over 2 MB. */
 export const MAX_BYTES = 1024 * 1024;
+
+/** The largest request, in bytes. Its input is stored apart from it, in parts of `MAX_BYTES`. */
+export const MAX_REQUEST_BYTES = 20 * MAX_BYTES;
 
 /** How deeply the arrays and objects of a reply may nest. */
 export const MAX_DEPTH = 100;

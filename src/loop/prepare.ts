@@ -1,5 +1,6 @@
 import type { Call, PrepareCall } from "../contract/calls.ts";
 import { EXPIRED } from "../contract/faults.ts";
+import type { SentRequest } from "../contract/request.ts";
 import { INLINE_BYTES } from "../contract/stored.ts";
 import { jsonBytes } from "../support/json.ts";
 import { isBudgeted } from "./budget.ts";
@@ -8,12 +9,16 @@ import type { Run } from "./run.ts";
 
 /**
  * A call of its own comes before the first to the model if the prompt is the user's code, if its
- * tokens must be counted first, or if the input is too large to go with every call.
+ * tokens must be counted first, or if the input must be stored for the length of the run.
  */
-export function needsPreparing({ prepared, pinned, limits, request, ports }: Run): boolean {
+export function needsPreparing(run: Run): boolean {
+  const { prepared, pinned, limits, ports, deadlineAt } = run;
   if (prepared || !pinned.task) return false;
-  const large = jsonBytes(request.input) > (ports.inlineBytes?.() ?? INLINE_BYTES);
-  return !pinned.task.templated || isBudgeted(limits) || large;
+  const { input, stored } = inputFields(run);
+  const needsStoring = stored
+    ? stored.keptUntil! < deadlineAt
+    : jsonBytes(input) > (ports.inlineBytes?.() ?? INLINE_BYTES);
+  return !pinned.task.templated || isBudgeted(limits) || needsStoring;
 }
 
 /** It runs under the deadline like any call, but costs nothing and so is not a step. */
@@ -21,7 +26,7 @@ export async function prepare(run: Run): Promise<void> {
   const call: PrepareCall = {
     ...run.callFields("prompt"),
     kind: "prepare",
-    input: run.request.input,
+    ...inputFields(run),
     digests: run.pinned.task!.digests,
   };
   while (!run.prepared) {
@@ -35,6 +40,6 @@ export async function prepare(run: Run): Promise<void> {
 
 /** The input as a call carries it: itself, or where it is stored. */
 export function inputFields({ prepared, request }: Run): { input: unknown } & Pick<Call, "stored"> {
-  const stored = prepared?.stored;
+  const stored = prepared?.stored ?? (request as SentRequest).storedInput;
   return { input: stored ? undefined : request.input, stored };
 }

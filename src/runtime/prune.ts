@@ -5,9 +5,12 @@ import pLimit from "p-limit";
 import { BATCH_WORKFLOW, LOOP_WORKFLOW, PAYLOAD_WORKFLOW } from "../contract/names.ts";
 import { ignoreNotFound } from "../temporal/errors.ts";
 import { type Listed, listWithoutMemos } from "../temporal/listing.ts";
+import { ownerTag, ownerTagIn } from "../temporal/payload-store.ts";
 import { type Execution, retire } from "./embedded/claims.ts";
 
 const AT_ONCE = 8;
+/** How long after its input is stored a run or a batch may still be about to start. */
+const STARTING_MS = 600_000;
 const OURS = `WorkflowType IN ("${LOOP_WORKFLOW}", "${BATCH_WORKFLOW}", "${PAYLOAD_WORKFLOW}")`;
 
 export interface Prunable {
@@ -33,17 +36,39 @@ export async function findPrunable(client: Client, cutoff: Date): Promise<Prunab
   );
   const segments = ofType(BATCH_WORKFLOW).filter((segment) => !staying.has(batchOf(segment)));
 
-  // Nothing says whose a payload is, so all stay that were stored after a remaining workflow began.
   const going = new Set([...runs, ...segments]);
-  const neededSince = all
-    .filter((workflow) => workflow.type !== PAYLOAD_WORKFLOW && !going.has(workflow))
-    .reduce((earliest, { startedAt }) => Math.min(earliest, startedAt), Infinity);
-  const payloads = ofType(PAYLOAD_WORKFLOW).filter(
-    (payload) => isOld(payload) && payload.startedAt < neededSince,
+  const payloads = unneeded(
+    ofType(PAYLOAD_WORKFLOW).filter(isOld),
+    [...going],
+    all.filter((workflow) => workflow.type !== PAYLOAD_WORKFLOW && !going.has(workflow)),
   );
 
   const batches = new Set(segments.map(batchOf)).size;
   return { runs: runs.length, batches, workflows: [...going, ...payloads] };
+}
+
+/**
+ * An input is stored before its run begins, and names it. Nothing says whose any other payload is,
+ * so all stay that were stored after a remaining workflow began.
+ */
+function unneeded(payloads: Listed[], going: Listed[], staying: Listed[]): Listed[] {
+  const neededSince = staying.reduce((first, each) => Math.min(first, each.startedAt), Infinity);
+  const [goingOwners, stayingOwners] = [ownersOf(going), ownersOf(staying)];
+  return payloads.filter(({ workflowId, startedAt }) => {
+    const owner = ownerTagIn(workflowId);
+    if (owner === undefined) return startedAt < neededSince;
+    if (stayingOwners.has(owner)) return false;
+    return goingOwners.has(owner) || startedAt < Date.now() - STARTING_MS;
+  });
+}
+
+/** A segment's input belongs to its batch, or to one retry of it. */
+function ownersOf(workflows: Listed[]): Set<string> {
+  const idsOf = (each: Listed) =>
+    each.type === BATCH_WORKFLOW
+      ? [batchOf(each), each.workflowId.replace(/\.\d+$/, "")]
+      : [each.workflowId];
+  return new Set(workflows.flatMap(idsOf).map(ownerTag));
 }
 
 const batchOf = ({ workflowId }: Listed) => workflowId.replace(/(\.retry\d+)?\.\d+$/, "");

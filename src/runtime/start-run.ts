@@ -4,9 +4,10 @@ import type { ParsedRequest } from "../contract/request.ts";
 import { UsageError } from "../support/errors.ts";
 import { comparePrompt } from "../task/prompt-digest.ts";
 import { type AnyTask, isTemplated } from "../task/task.ts";
-import { isAlreadyStarted } from "../temporal/errors.ts";
+import { ignoreNotFound, isAlreadyStarted } from "../temporal/errors.ts";
 import { checkSameRequest } from "../temporal/join.ts";
 import { fetchRecorded, exchangesOf } from "../temporal/records.ts";
+import { isLargeInput, storeLargeInput } from "../temporal/stored-input.ts";
 import type { Destination } from "./destination.ts";
 
 /** Short, so that a task lost with its worker soon goes to another. */
@@ -14,13 +15,27 @@ const WORKFLOW_TASK_TIMEOUT = "3s";
 
 /** Starts a run, or makes sure that the one with this id is the same and is being served. */
 export async function startOrJoin(
+  destination: Destination,
+  id: string,
+  request: ParsedRequest,
+): Promise<"started" | "joined"> {
+  if (await start(destination, id, request)) return "started";
+  await join(destination, id, request);
+  return "joined";
+}
+
+/** False if the id already has a run. */
+async function start(
   { client, taskQueue, own, searchable }: Destination,
   workflowId: string,
   request: ParsedRequest,
-): Promise<"started" | "joined"> {
+): Promise<boolean> {
+  const exists = () => client.workflow.getHandle(workflowId).describe().catch(ignoreNotFound);
+  // Joining must not store the input a second time.
+  if (isLargeInput(request.input) && (await exists())) return false;
   try {
     await client.workflow.start(LOOP_WORKFLOW, {
-      args: [request],
+      args: [await storeLargeInput(client, request, workflowId)],
       workflowId,
       taskQueue,
       workflowIdReusePolicy: "REJECT_DUPLICATE",
@@ -29,17 +44,20 @@ export async function startOrJoin(
       typedSearchAttributes: searchable ? [{ key: TASK_ATTRIBUTE, value: request.task }] : [],
       requestEagerStart: own !== undefined,
     });
-    return "started";
+    return true;
   } catch (error) {
-    if (!isAlreadyStarted(error)) throw error;
-    const theirQueue = await checkSameRequest(client, workflowId, request);
-    own?.checkSameTasks(theirQueue, workflowId);
-    const task = own?.tasks.find(({ name }) => name === request.task);
-    if (task && !isTemplated(task)) await checkSamePrompt(client, workflowId, task, request.input);
-    const { status } = await client.workflow.getHandle(workflowId).describe();
-    if (status.name === "RUNNING") await own?.adopt(theirQueue);
-    return "joined";
+    if (isAlreadyStarted(error)) return false;
+    throw error;
   }
+}
+
+async function join({ client, own }: Destination, id: string, request: ParsedRequest) {
+  const theirQueue = await checkSameRequest(client, id, request);
+  own?.checkSameTasks(theirQueue, id);
+  const task = own?.tasks.find(({ name }) => name === request.task);
+  if (task && !isTemplated(task)) await checkSamePrompt(client, id, task, request.input);
+  const { status } = await client.workflow.getHandle(id).describe();
+  if (status.name === "RUNNING") await own?.adopt(theirQueue);
 }
 
 async function checkSamePrompt(

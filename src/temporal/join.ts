@@ -3,8 +3,9 @@ import type { Client, WorkflowHandle } from "@temporalio/client";
 import { failedOutcomeIn } from "../contract/failure.ts";
 import { LOOP_WORKFLOW } from "../contract/names.ts";
 import type { Outcome } from "../contract/outcome.ts";
-import { requireSameRequest, type RunRequest } from "../contract/request.ts";
+import { requireSameRequest, type RunRequest, type SentRequest } from "../contract/request.ts";
 import { startOf } from "./payloads.ts";
+import { inputDigestOf } from "./stored-input.ts";
 
 /** Returns the run's task queue, or throws if the id belongs to a different request. */
 export async function checkSameRequest(
@@ -12,9 +13,14 @@ export async function checkSameRequest(
   id: string,
   request: RunRequest,
 ): Promise<string> {
-  const start = await startOf<RunRequest>(client, id);
-  requireSameRequest(id, start.type === LOOP_WORKFLOW ? start.input : undefined, request);
+  const start = await startOf<SentRequest>(client, id);
+  const first = start.type === LOOP_WORKFLOW ? start.input : undefined;
+  requireSameRequest(id, first && withInputDigest(first), withInputDigest(request));
   return start.taskQueue;
+}
+
+function withInputDigest({ storedInput, input, ...request }: SentRequest): RunRequest {
+  return { ...request, input: inputDigestOf({ input, storedInput }) };
 }
 
 /** Waits for a run's end, and gives its outcome whether the workflow completed or failed. */

@@ -12,6 +12,9 @@ import { failedOutcomeIn } from "../contract/failure.ts";
 import { LOOP_WORKFLOW } from "../contract/names.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import type { RunRequest } from "../contract/request.ts";
+import { tooLargeToSend } from "../contract/stored.ts";
+import { outcomeUnbegun } from "../loop/outcome.ts";
+import { Stop } from "../loop/stop.ts";
 import { runOperation } from "./operation/run-operation.ts";
 import { pin } from "./operation/temporal-ports.ts";
 
@@ -39,6 +42,9 @@ export async function repairAsChild<Value = unknown>(
   { key, taskQueue }: ChildOptions,
 ): Promise<Outcome<Value>> {
   const workflowId = operationOf(key);
+  // The server would fail the parent for starting a child with so large an argument.
+  const problem = tooLargeToSend(request);
+  if (problem) return outcomeUnbegun(workflowId, request, new Stop("task_error", problem));
   try {
     return await executeChild(LOOP_WORKFLOW, {
       args: [request],

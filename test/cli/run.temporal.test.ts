@@ -90,7 +90,7 @@ test.each([
   ["run task.json --max-atempts 3", "Did you mean --max-attempts"],
   ["run task.json --input-json {x", "--input-json: "],
   ["run task.json --input a --input-json 1", "cannot be used with"],
-  ["run task.json --input-json @big.json", "over the limit of 1 MB"],
+  ["run task.json --input-json @big.json", "over the limit of 20 MB"],
   ["run task.json --draft absent.txt", "absent.txt: ENOENT"],
   [
     "run task.json --api-key-env UNSET_FOR_THIS_TEST",
@@ -109,7 +109,7 @@ test.each([
   const { run, write, path, task } = await project([]);
   write("bare.yaml", "name: bare\nprompt: {{input.text}}\n");
   write("fields.json", { ...task, prompt: "{{input.text}}" });
-  write("big.json", JSON.stringify("x".repeat(1_100_000)));
+  if (command.includes("big.json")) write("big.json", JSON.stringify("x".repeat(21_000_000)));
   const { code, stdout, stderr } = await run(command, { env: { TEMPORAL_ADDRESS: undefined } });
   expect({ code, stdout, stderr: stderr.split("\n") }).toEqual({
     code: 2,

@@ -71,6 +71,12 @@ test.each([false, true])(
   },
 );
 
+test.each([false, true])("a request over 1 MB fails as a value (inline: %s)", async (inline) => {
+  const { result, calls } = await parent("withInputOf", { script: [], args: [5e6, inline] });
+  expect([result.reason, calls]).toEqual(["task_error", 0]);
+  expect(result.message).toMatch(/limit of 1 MB.*takes 20 MB/);
+});
+
 test("a failed child comes back as a value, through the activity factory too", async () => {
   const adding = (tasks) => ({ activities: createActivities(tasks) });
   const { result, calls } = await parent("failsTwice", {

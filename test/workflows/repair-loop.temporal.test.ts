@@ -181,9 +181,9 @@ test("limits that a caller passes beside its request count for nothing", async (
   expect([server.requests.length, jobs.requests.length]).toEqual([2, 0]);
 });
 
-test("input over 1 MB is refused before anything starts, and input just under it is repaired", async () => {
+test("input over 20 MB is refused before anything starts, and a large one is repaired", async () => {
   const { server, task, mendloop } = await serving([`${MALFORMED} ${"é".repeat(400_000)}`, VALID]);
-  await expect(mendloop.run(task, { input: "é".repeat(600_000) })).rejects.toThrow(UsageError);
+  await expect(mendloop.run(task, { input: "é".repeat(10_500_000) })).rejects.toThrow(UsageError);
   expect(server.requests).toHaveLength(0);
   expect((await mendloop.run(task, { input: "é".repeat(520_000) })).status).toBe("accepted_draft");
 });
