@@ -164,7 +164,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
     const { client, taskQueue } = this.destination;
     const { limits, maxTokens, dispatch, keepReplies } = this.options;
     const segment = await SegmentHandle.start(client, segmentId(this.id, ++this.begun), taskQueue, {
-      format: 2,
+      format: 3,
       items,
       grant: { slots, phase: "open" },
       tokens: maxTokens === undefined ? undefined : Math.max(maxTokens - this.tokensSpent, 0),

@@ -21,8 +21,11 @@ export interface Grant {
 }
 
 export interface SegmentRequest {
-  /** Absent in format 1, whose segments record no results and are read by replay. */
-  format?: 2;
+  /**
+   * Absent in format 1, whose segments record no results and are read by replay. Before format 3 an
+   * item failed when 429s had used up its retries.
+   */
+  format?: 2 | 3;
   items: SegmentItem[];
   grant: Grant;
   /** What is left of the batch's token limit. */

@@ -3,24 +3,10 @@ import { ExternalStorage } from "@temporalio/common";
 import { Worker } from "@temporalio/worker";
 import { expect, test, vi } from "vitest";
 import { defineTask } from "../../src/index.ts";
+import { batcher, numbered, statuses } from "../helpers/batches.ts";
 import { evalJob, MALFORMED, VALID } from "../helpers/eval-job.ts";
 import { client, collect, model, unique } from "../helpers/fixtures.ts";
 import { promptOf } from "../helpers/servers.ts";
-
-const numbered = (count) =>
-  Array.from({ length: count }, (_, index) => ({ input: `item-${index + 1}.` }));
-const statuses = (results) => [...new Set(results.map(({ status }) => status))];
-
-async function batcher(script, changes) {
-  const server = await model(script);
-  const task = defineTask(evalJob({ model: server.model, ...changes }));
-  const mendloop = await client({ tasks: [task] });
-  return {
-    mendloop,
-    requests: server.requests,
-    batch: (items, options) => mendloop.batch(task, items, options),
-  };
-}
 
 /** Counts the requests in flight, for a script to act on. */
 function gauge() {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
+import { defineTask } from "../../src/index.ts";
 import { evalJob } from "./eval-job.ts";
-import { jsonl, model, parseLines, workspace } from "./fixtures.ts";
+import { client, jsonl, model, parseLines, workspace } from "./fixtures.ts";
 import { promptOf } from "./servers.ts";
 
 export const BATCH = "batch task.json items.jsonl --out out.jsonl --concurrency 4";
@@ -26,4 +27,20 @@ export async function batchOf(count, script, { changes, embedded } = {}) {
       .toSorted()
       .join() === ids.toSorted().join();
   return { ...folder, model: server.model, requests: server.requests, results, complete };
+}
+
+export const numbered = (count) =>
+  Array.from({ length: count }, (_, index) => ({ input: `item-${index + 1}.` }));
+export const statuses = (results) => [...new Set(results.map(({ status }) => status))];
+
+/** A client that serves one task, whose model follows `script`. */
+export async function batcher(script, changes) {
+  const server = await model(script);
+  const task = defineTask(evalJob({ model: server.model, ...changes }));
+  const mendloop = await client({ tasks: [task] });
+  return {
+    mendloop,
+    requests: server.requests,
+    batch: (items, options) => mendloop.batch(task, items, options),
+  };
 }

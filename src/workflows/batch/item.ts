@@ -33,10 +33,12 @@ interface ItemSetup {
   recorder?: Recorder;
   alarm?: Alarm;
   inlineBytes: () => number;
+  /** Whether it runs again when 429s have used up its retries. */
+  outlastsRefusals: boolean;
   keepReply?: boolean;
 }
 
-/** One item of a batch. If its time runs out through no fault of the model, it is run again. */
+/** One item of a batch. If its time or its retries run out through no fault of the model, it is run again. */
 export class ItemRun {
   private readonly setup: ItemSetup;
   private readonly rerunOf: Abandoned[] = [];
@@ -56,9 +58,12 @@ export class ItemRun {
 
   async finish(): Promise<RecordedResult> {
     const { pace, recorder } = this.setup;
-    for (;;) {
+    for (let reruns = 0; ;) {
+      const since = Date.now();
       const { outcome, because } = await pace.inTurn(() => this.runOnce());
-      if (!because || this.rerunOf.length === MAX_RERUNS) return this.resultOf(outcome);
+      if (!because || pace.halt) return this.resultOf(outcome);
+      // The pace puts an end to a provider that serves nobody, so that is not counted against an item.
+      if (!pace.servedNobodySince(since) && ++reruns > MAX_RERUNS) return this.resultOf(outcome);
       this.run = undefined;
       this.rerunOf.push({
         operation: outcome.operation,
@@ -71,7 +76,7 @@ export class ItemRun {
 
   /** `because` is set if the outcome should not stand. */
   private async runOnce(): Promise<{ outcome: Outcome; because?: Abandoned["because"] }> {
-    const { request, pinned, outbox, recorder } = this.setup;
+    const { request, pinned, outbox, recorder, outlastsRefusals } = this.setup;
     const operation = [this.setup.operation, this.rerunOf.length].filter(Boolean).join("~");
     const seen = new Interference();
     const firstWorker = recorder?.worker;
@@ -86,8 +91,10 @@ export class ItemRun {
     });
     outbox.withdraw(operation);
     if (mayHaveDispatched(outcome)) return { outcome };
+    const lastFault = faultThatEnded(outcome);
+    if (lastFault === "rate_limited" && outlastsRefusals) return { outcome, because: lastFault };
     if (reasonOf(outcome) !== "deadline")
-      return { outcome, because: goneIf(diedWithWorker(outcome)) };
+      return { outcome, because: goneIf(lastFault === "worker_lost") };
 
     // A live worker reports the call it cut off; for a dead one the server gives up.
     await condition(() => seen.open === 0).catch(() => {});
@@ -142,9 +149,7 @@ export class ItemRun {
   }
 }
 
-/** A lost call leaves no time, or no allowance, for its retry. */
-function diedWithWorker(outcome: Outcome): boolean {
-  return (
-    reasonOf(outcome) === "transport" && outcome.steps.at(-1)?.errors[0]?.code === "worker_lost"
-  );
+/** The code of the fault that left no time, or no allowance, for its retry. */
+function faultThatEnded(outcome: Outcome): string | undefined {
+  return reasonOf(outcome) === "transport" ? outcome.steps.at(-1)?.errors[0]?.code : undefined;
 }

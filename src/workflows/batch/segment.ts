@@ -14,6 +14,7 @@ import { escapeKey } from "../../loop/keys.ts";
 import { tracer } from "../operation/observe.ts";
 import { pin } from "../operation/temporal-ports.ts";
 import { Alarm } from "./alarm.ts";
+import { Format2Pace } from "./format-2.ts";
 import { capacityUnder, historyIsFull, inlineBytesUnder } from "./history-room.ts";
 import { ItemRun } from "./item.ts";
 import { Outbox } from "./outbox.ts";
@@ -48,7 +49,7 @@ export class Segment {
   constructor(request: SegmentRequest) {
     this.request = request;
     this.grant = request.grant;
-    this.pace = new Pace(request.window);
+    this.pace = request.format === 3 ? new Pace(request.window) : new Format2Pace(request.window);
     this.tokens = new TokenPool(request.tokens);
     this.outbox = new Outbox(this.pace);
     this.definitions = new Map(Object.entries(request.definitions ?? {}));
@@ -122,7 +123,7 @@ export class Segment {
 
   private hasRoom(pinned: PinResult): boolean {
     const { size } = this.running;
-    if (size >= Math.min(this.slots, this.pace.limit)) return false;
+    if (size >= Math.min(this.slots, this.pace.itemLimit)) return false;
     if (size === 0 || pinned.kind === "fault" || !this.tokens.limited) return true;
     const likely = this.withLikelyPrompt(pinned);
     return likely.promptTokens !== undefined && this.tokens.covers(likely);
@@ -136,7 +137,8 @@ export class Segment {
   private mustStop(): boolean {
     const full = this.admitted > 0 && (this.recorder?.full ?? historyIsFull());
     const cancelled = CancellationScope.current().consideredCancelled;
-    return full || cancelled || this.halt !== undefined || this.grant.phase !== "open";
+    const halted = (this.halt ?? this.pace.halt) !== undefined;
+    return full || cancelled || halted || this.grant.phase !== "open";
   }
 
   private admit(item: SegmentItem["item"], request: RunRequest, pinned: PinResult): void {
@@ -154,6 +156,7 @@ export class Segment {
       recorder,
       alarm: this.alarm,
       inlineBytes: () => inlineBytesUnder((pinned as Pinned).limits, this.slots),
+      outlastsRefusals: this.request.format === 3,
       keepReply: this.request.keepReplies,
     });
     const first = this.admitted++ === 0;
@@ -166,7 +169,7 @@ export class Segment {
       if (recorder && result.starved && unpaid) return this.leaveUnrun(first);
       tracer.item?.(result);
       recorder?.add(result);
-      this.halt ??= haltFor(result);
+      this.halt ??= pace.halt ?? haltFor(result);
     });
   }
 
