@@ -11,6 +11,7 @@ import type { RunHandle } from "./runtime/run-handle.ts";
 import { openSession, type SessionOptions } from "./runtime/session.ts";
 import { UsageError } from "./support/errors.ts";
 import { type AnyTask, checkKey, type Task } from "./task/task.ts";
+import { callerTrace } from "./tracing/context.ts";
 
 export interface ClientOptions extends SessionOptions {
   /** Serve these tasks in this process. Without them, runs go to workers that are already running. */
@@ -23,6 +24,8 @@ export interface RunOptions<Input = unknown> extends Omit<RunRequest, "task" | "
   input?: Input;
   /** Starting an id again joins its run, or gives its recorded outcome. Default: a new id. */
   id?: string;
+  /** Aborting it cancels the run. If it is aborted already, nothing is started. */
+  signal?: AbortSignal;
 }
 
 /** What code that starts runs should depend on. `mendloop/testing` has an offline one. */
@@ -99,15 +102,19 @@ export async function createClient({
   const runs = new Runs(destination);
   let closing: Promise<void> | undefined;
 
-  const start: Runner["start"] = async (task, { id, ...rest } = {}) => {
-    const request = parseRequest({ task: nameOf(task, tasks), ...rest });
+  const start: Runner["start"] = async (task, { id, signal, ...rest } = {}) => {
+    if (signal && !(signal instanceof AbortSignal))
+      throw new UsageError("signal: give an AbortSignal, such as an AbortController's signal");
+    const trace = rest.trace ?? (await callerTrace());
+    const request = parseRequest({ task: nameOf(task, tasks), ...rest, trace });
     const workflowId = id === undefined ? `${request.task}-${randomUUID()}` : checkedId(id);
     const known = typeof task === "string" ? tasks?.find(({ name }) => name === task) : task;
     const deadline = Math.min(
       known?.limits.deadline ?? Infinity,
       request.limits?.deadline ?? Infinity,
     );
-    return runs.start(workflowId, request, Number.isFinite(deadline) ? deadline : undefined);
+    const deadlineMs = Number.isFinite(deadline) ? deadline : undefined;
+    return runs.start(workflowId, request, { deadlineMs, signal });
   };
 
   return {
@@ -120,7 +127,10 @@ export async function createClient({
     serverName: session.name,
     taskQueue: destination.taskQueue,
     uiUrl: session.uiUrl,
-    close: () => (closing ??= close(runs.unfinished > 0 ? "drain" : "stop")),
+    close: () =>
+      (closing ??= runs
+        .cancellationsSent()
+        .then(() => close(runs.unfinished > 0 ? "drain" : "stop"))),
   };
 }
 

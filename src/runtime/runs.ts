@@ -1,14 +1,25 @@
 import type { ParsedRequest } from "../contract/request.ts";
+import { outcomeUnbegun } from "../loop/outcome.ts";
+import { Stop } from "../loop/stop.ts";
 import { ClientClosedError } from "../support/errors.ts";
+import { throughOutages } from "../temporal/errors.ts";
+import { onAbort } from "./aborts.ts";
 import type { Destination } from "./destination.ts";
 import { type RunHandle, runHandle } from "./run-handle.ts";
 import { startOrJoin } from "./start-run.ts";
+
+interface StartOptions {
+  /** The most that the run can take, where the caller knows it. */
+  deadlineMs?: number;
+  signal?: AbortSignal;
+}
 
 /** One client's single runs, from their start until they end or the client closes. */
 export class Runs {
   /** How many it has started or taken up, and not seen end. */
   unfinished = 0;
   private readonly destination: Destination;
+  private readonly cancelling = new Set<Promise<unknown>>();
 
   constructor(destination: Destination) {
     this.destination = destination;
@@ -17,10 +28,33 @@ export class Runs {
   async start<Value>(
     id: string,
     request: ParsedRequest,
-    deadlineMs?: number,
+    { deadlineMs, signal }: StartOptions,
   ): Promise<RunHandle<Value>> {
-    const how = await this.whileOpen(id, () => startOrJoin(this.destination, id, request));
-    return { ...this.follow<Value>(id, deadlineMs), joined: how === "joined" };
+    const { destination } = this;
+    const how = await this.whileOpen(id, () => startOrJoin(destination, id, request, signal));
+    if (how === "aborted") return neverStarted(id, request);
+    const stopListening = signal && onAbort(signal, () => this.cancel(id));
+    const handle = this.follow<Value>(id, deadlineMs);
+    return {
+      ...handle,
+      joined: how === "joined",
+      result: () => handle.result().then((outcome) => (stopListening?.(), outcome)),
+    };
+  }
+
+  /** Resolves once the server has heard of every abort so far. */
+  async cancellationsSent(): Promise<void> {
+    await Promise.all(this.cancelling);
+  }
+
+  /** If it fails, the run has ended or the server is gone, and `result` says which. */
+  private cancel(id: string): void {
+    const { client, closed } = this.destination;
+    if (closed.aborted) return;
+    const sent: Promise<unknown> = throughOutages(() => client.workflow.getHandle(id).cancel())
+      .catch(() => {})
+      .finally(() => this.cancelling.delete(sent));
+    this.cancelling.add(sent);
   }
 
   /** A run that a client with the same tasks left unfinished is served from here, once it is used. */
@@ -72,4 +106,15 @@ export class Runs {
       );
     }
   }
+}
+
+function neverStarted<Value>(id: string, request: ParsedRequest): RunHandle<Value> {
+  const stop = new Stop("cancelled", "The run was cancelled before it started.");
+  return {
+    id,
+    joined: false,
+    result: async () => outcomeUnbegun(id, request, stop),
+    progress: async () => undefined,
+    cancel: async () => {},
+  };
 }

@@ -1,6 +1,6 @@
 import type { Client } from "@temporalio/client";
 import { LOOP_WORKFLOW, TASK_ATTRIBUTE } from "../contract/names.ts";
-import type { ParsedRequest } from "../contract/request.ts";
+import type { ParsedRequest, SentRequest } from "../contract/request.ts";
 import { UsageError } from "../support/errors.ts";
 import { comparePrompt } from "../task/prompt-digest.ts";
 import { type AnyTask, isTemplated } from "../task/task.ts";
@@ -18,8 +18,16 @@ export async function startOrJoin(
   destination: Destination,
   id: string,
   request: ParsedRequest,
-): Promise<"started" | "joined"> {
-  if (await start(destination, id, request)) return "started";
+  signal?: AbortSignal,
+): Promise<"started" | "joined" | "aborted"> {
+  const { client } = destination;
+  // Joining must not store an input again, and an abort must not hide what the id's run has done.
+  const looksFirst = signal?.aborted || isLargeInput(request.input);
+  if (!looksFirst || !(await client.workflow.getHandle(id).describe().catch(ignoreNotFound))) {
+    const sent = signal?.aborted ? request : await storeLargeInput(client, request, id);
+    if (signal?.aborted) return "aborted";
+    if (await start(destination, id, sent)) return "started";
+  }
   await join(destination, id, request);
   return "joined";
 }
@@ -28,14 +36,11 @@ export async function startOrJoin(
 async function start(
   { client, taskQueue, own, searchable }: Destination,
   workflowId: string,
-  request: ParsedRequest,
+  request: SentRequest,
 ): Promise<boolean> {
-  const exists = () => client.workflow.getHandle(workflowId).describe().catch(ignoreNotFound);
-  // Joining must not store the input a second time.
-  if (isLargeInput(request.input) && (await exists())) return false;
   try {
     await client.workflow.start(LOOP_WORKFLOW, {
-      args: [await storeLargeInput(client, request, workflowId)],
+      args: [request],
       workflowId,
       taskQueue,
       workflowIdReusePolicy: "REJECT_DUPLICATE",

@@ -102,10 +102,10 @@ test("an input that the server would forget before the deadline is stored again,
 test("a request past a limit is refused before anything is stored", async () => {
   const mendloop = await client({ taskQueue: unique("nobody") });
   const starts = vi.spyOn(mendloop.temporal.workflow, "start");
-  const refusal = (options) => expect(mendloop.start("any", options)).rejects;
-  await refusal({ input: "x".repeat(20 * MB) }).toThrow("over the limit of 20 MB");
-  await refusal({ draft: "x".repeat(MB) }).toThrow("over the limit of 1 MB");
-  await refusal({ storedInput: { id: "a" } }).toThrow("storedInput");
+  const refusal = (options, why) => expect(mendloop.start("any", options)).rejects.toThrow(why);
+  await refusal({ input: "x".repeat(20 * MB) }, "over the limit of 20 MB");
+  await refusal({ draft: "x".repeat(MB) }, "over the limit of 1 MB");
+  await refusal({ storedInput: { id: "a" } }, "storedInput");
   expect(starts).not.toHaveBeenCalled();
 });
 
