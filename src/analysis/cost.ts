@@ -1,14 +1,27 @@
 import type { ItemResult } from "../contract/batch.ts";
 import type { Progress } from "../contract/outcome.ts";
-import { reasonOf } from "../contract/status.ts";
+import { reasonOf, succeeded } from "../contract/status.ts";
 import { attemptsOf } from "./attempts.ts";
-import { type Spread, spreadOf } from "./statistics.ts";
+import { ratio, type Spread, spreadOf, sum } from "./statistics.ts";
 
 const LATENCY_BINS = 40;
 
 export interface Costs {
   /** Abandoned operations included. */
   usage: Progress["usage"];
+  /** In dollars. */
+  cost: {
+    /** Null if any item's price is unknown, as are the next two. */
+    total: number | null;
+    perItem: number | null;
+    /** The total over the number of valid values, so stopped items raise it. */
+    perValid: number | null;
+    /** The part of the total that went on items with no value. */
+    withoutValue: number | null;
+    /** Items whose price is unknown, and what the others cost. */
+    unpriced: number;
+    known: number;
+  };
   latency: {
     runMs: Spread | null;
     attemptMs: Spread | null;
@@ -19,16 +32,30 @@ export interface Costs {
   firstAttempt: { inputTokens: number; outputTokens: number } | null;
 }
 
+/** A sum that is unknown if any of its parts is. */
+export const totalDollars = (costs: (number | null)[]) =>
+  costs.includes(null) ? null : sum(costs as number[]);
+
+/** Results of mendloop 0.1.0 record no cost. */
+export const dollarsOf = (result: ItemResult) =>
+  totalDollars(
+    [result, ...(result.rerunOf ?? [])].map(({ usage }) =>
+      usage.modelCalls === 0 ? 0 : ((usage as { cost?: number | null }).cost ?? null),
+    ),
+  );
+
 /** Adds up the calls, tokens and time of a cohort, one result at a time. */
 export class CostTally {
   private readonly usage = { modelCalls: 0, inputTokens: 0, outputTokens: 0, unmeteredCalls: 0 };
   private readonly first = { count: 0, inputTokens: 0, outputTokens: 0 };
   private readonly runMs: number[] = [];
   private readonly attemptMs: number[] = [];
+  private readonly dollars = { valid: [] as (number | null)[], other: [] as (number | null)[] };
   private deadlineMs = 0;
 
   add(result: ItemResult): void {
     const { usage, first, attemptMs } = this;
+    this.dollars[succeeded(result) ? "valid" : "other"].push(dollarsOf(result));
     this.runMs.push(result.elapsedMs);
     this.deadlineMs = Math.max(this.deadlineMs, result.limits?.deadline ?? 0);
     for (const spent of [result, ...(result.rerunOf ?? [])]) {
@@ -51,8 +78,20 @@ export class CostTally {
 
   costs(): Costs {
     const { count, inputTokens, outputTokens } = this.first;
+    const { valid, other } = this.dollars;
+    const all = [...valid, ...other];
+    const known = all.filter((cost) => cost !== null);
+    const total = totalDollars(all);
     return {
-      usage: this.usage,
+      usage: { ...this.usage, cost: total } as Progress["usage"],
+      cost: {
+        total,
+        perItem: total === null ? null : ratio(total, all.length),
+        perValid: total === null ? null : ratio(total, valid.length),
+        withoutValue: totalDollars(other),
+        unpriced: all.length - known.length,
+        known: sum(known),
+      },
       latency: {
         runMs: spreadOf(this.runMs),
         attemptMs: spreadOf(this.attemptMs),

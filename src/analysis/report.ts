@@ -1,38 +1,27 @@
-import type { ItemId, ItemResult } from "../contract/batch.ts";
-import type { Failed, Issue } from "../contract/outcome.ts";
-import { succeeded } from "../contract/status.ts";
+import type { ItemResult } from "../contract/batch.ts";
+import { UsageError } from "../support/errors.ts";
+import type { Agreement } from "./agreement.ts";
 import { type Costs, CostTally } from "./cost.ts";
+import { type Endings, EndingTally } from "./endings.ts";
+import { type Group, groupsOf } from "./groups.ts";
+import { joinRows, type Mark, markOf, notRun, type Rows } from "./marks.ts";
 import { CategoryTally, type RepairMeasures, RepairTally } from "./measures.ts";
-import { type Score, type ScoreOptions, ScoreTally } from "./score.ts";
+import { Scale, type ScoreOptions } from "./scale.ts";
+import { type Score, scoreMarks } from "./score.ts";
 
-const STOPS_KEPT = 200;
-const TOP_ERRORS = 10;
-
-export interface Report extends Costs {
+export interface Report extends Endings, Costs {
   version: 1;
   name: string;
   /** Every item of the batch, also those that have no result yet. */
   total: number;
   notRun: number;
-  byStatus: Record<string, number>;
-  byReason: Record<string, number>;
-  /** Items that were run again because their worker was gone, or the provider was throttling. */
-  rerun: number;
   repair: RepairMeasures;
   byCategory: Record<string, RepairMeasures>;
-  /** How many items were valid at attempt 1, 2 and so on. */
-  attemptsToValid: number[];
-  topErrors: { code: string; path: string; count: number }[];
-  /** The first items that ended without a value. */
-  stopped: StoppedItem[];
   score?: Score;
-}
-
-export interface StoppedItem extends Pick<Failed, "operation" | "nextAction" | "lastReply"> {
-  item: ItemId;
-  reason: string;
-  lastError: Issue | null;
-  message?: string;
+  agreement?: Agreement;
+  /** The column that the groups come from. */
+  by?: string;
+  groups?: Group[];
 }
 
 export interface ReportOptions {
@@ -40,72 +29,53 @@ export interface ReportOptions {
   /** How many items the batch has, if more than there are results. */
   total?: number;
   score?: ScoreOptions;
+  /** The batch's items, which `by` and `against` name a column of. */
+  items?: Rows;
+  /** Report on the items of each value of this column. */
+  by?: string;
+  /** Compare the field that is scored with the labels in this column. */
+  against?: string;
 }
 
-/** Reads results once, keeping only sums and timings. */
-export async function buildReport(
-  results: Iterable<ItemResult> | AsyncIterable<ItemResult>,
-  options: ReportOptions = {},
-): Promise<Report> {
-  const [statuses, reasons, errors] = [new Counter(), new Counter(), new Counter()];
-  const [repair, categories, cost] = [new RepairTally(), new CategoryTally(), new CostTally()];
-  const score = options.score && new ScoreTally(options.score);
-  const attemptsToValid: number[] = [];
-  const stopped: StoppedItem[] = [];
-  let [seen, rerun] = [0, 0];
+type Results = Iterable<ItemResult> | AsyncIterable<ItemResult>;
 
+/** Reads results once, keeping only a few figures of each. */
+export async function buildReport(results: Results, options?: ReportOptions): Promise<Report> {
+  return (await markAndReport(results, options)).report;
+}
+
+export async function markAndReport(
+  results: Results,
+  { name = "results", total = 0, score, items, by, against }: ReportOptions = {},
+): Promise<{ report: Report; marks: Mark[] }> {
+  if (against !== undefined && !score)
+    throw new UsageError("--against goes with --score, which names the field to compare");
+  if (!items && (by ?? against) !== undefined)
+    throw new UsageError("by and against name a column of the items, so give those too");
+  const scale = score && new Scale(score);
+  const [endings, cost] = [new EndingTally(), new CostTally()];
+  const [repair, categories] = [new RepairTally(), new CategoryTally()];
+  const marks: Mark[] = [];
   for await (const result of results) {
-    seen += 1;
-    statuses.add(result.status);
-    for (const tally of [repair, categories, cost, score]) tally?.add(result);
-    if (result.rerunOf) rerun += 1;
-    for (const step of result.steps) {
-      const rejected = !step.dropped && (step.result === "invalid" || step.result === "forbidden");
-      for (const { code, path } of rejected ? step.errors : [])
-        errors.add(JSON.stringify([code, path.replaceAll(/\/\d+(?=\/|$)/g, "/*")]));
-    }
-    if (succeeded(result)) {
-      attemptsToValid[result.attempts - 1] = (attemptsToValid[result.attempts - 1] ?? 0) + 1;
-      continue;
-    }
-    reasons.add(result.reason);
-    const { item, operation, reason, lastError, nextAction, lastReply } = result;
-    const message = result.status === "failed" ? result.message : undefined;
-    if (stopped.length < STOPS_KEPT)
-      stopped.push({ item, operation, reason, lastError, nextAction, lastReply, message });
+    marks.push(markOf(result, score?.pointer));
+    for (const tally of [endings, repair, categories, cost]) tally.add(result);
   }
+  const run = marks.length;
+  if (items) await joinRows(marks, items, { by, against });
+  while (marks.length < total) marks.push(notRun());
 
-  const total = Math.max(options.total ?? 0, seen);
-  return {
+  const figures = scale && scoreMarks(marks, scale, against);
+  const report: Report = {
     version: 1,
-    name: options.name ?? "results",
-    total,
-    notRun: total - seen,
-    byStatus: Object.fromEntries(statuses.ranked()),
-    byReason: Object.fromEntries(reasons.ranked()),
-    score: score?.score(total),
-    rerun,
+    name,
+    total: marks.length,
+    notRun: marks.length - run,
+    ...figures?.(marks),
+    ...(by !== undefined && { by, groups: groupsOf(marks, figures) }),
+    ...endings.endings(),
     repair: repair.measures(),
     byCategory: categories.measures(),
-    attemptsToValid: Array.from(attemptsToValid, (count) => count ?? 0),
     ...cost.costs(),
-    topErrors: errors
-      .ranked()
-      .slice(0, TOP_ERRORS)
-      .map(([key, count]) => {
-        const [code, path] = JSON.parse(key) as [string, string];
-        return { code, path, count };
-      }),
-    stopped,
   };
-}
-
-class Counter extends Map<string, number> {
-  add(key: string): void {
-    this.set(key, (this.get(key) ?? 0) + 1);
-  }
-
-  ranked(): [string, number][] {
-    return [...this].toSorted(([, a], [, b]) => b - a);
-  }
+  return { report, marks };
 }

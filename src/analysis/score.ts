@@ -1,22 +1,15 @@
-import type { ItemResult } from "../contract/batch.ts";
-import { succeeded } from "../contract/status.ts";
 import { UsageError } from "../support/errors.ts";
-import { quote } from "../support/text.ts";
-import { valueAt } from "../validation/pointer.ts";
-import { boundedMeanInterval, type Interval, ratio, wilson } from "./statistics.ts";
-
-export interface ScoreOptions {
-  /** A JSON Pointer into each value. */
-  pointer: string;
-  /** The lowest and highest score. Numbers need it. */
-  range?: [number, number];
-  /** What each label scores. Default: 1 for pass, yes, true and correct, and 0 for their opposites. */
-  labels?: Record<string, number>;
-}
+import { type Agreement, agreementOf } from "./agreement.ts";
+import { categoriesOf } from "./categories.ts";
+import type { Mark } from "./marks.ts";
+import type { Scale } from "./scale.ts";
+import { boundedMeanInterval, type Interval, ratio, sum, wilson } from "./statistics.ts";
 
 export interface Score {
   /** The field that was scored. */
   pointer: string;
+  /** Set where verdicts have no scores of their own: an item then scores 1 if it agrees with this column. */
+  against?: string;
   /** Over the scored items only. Null if there are none. */
   mean: number | null;
   interval: Interval | null;
@@ -27,100 +20,51 @@ export interface Score {
   bestCase: number | null;
 }
 
-const USUAL_LABELS = {
-  pass: 1,
-  fail: 0,
-  yes: 1,
-  no: 0,
-  true: 1,
-  false: 0,
-  correct: 1,
-  incorrect: 0,
-};
+/** The figures of any set of a batch's items. */
+export type Figures = (marks: Mark[]) => { score: Score; agreement?: Agreement };
 
-export class ScoreTally {
-  private readonly options: ScoreOptions;
-  private readonly labels: Map<string, number>;
-  private readonly range: [number, number];
-  private valid = 0;
-  private present = 0;
-  private scored = 0;
-  private sum = 0;
-  private squares = 0;
-  private binary = true;
-
-  constructor(options: ScoreOptions) {
-    this.options = options;
-    this.labels = new Map(
-      Object.entries(options.labels ?? USUAL_LABELS).map(([label, score]) => [
-        label.toLowerCase(),
-        score,
-      ]),
+/** Gives each mark that has a verdict its score. `against` is the column that holds the labels. */
+export function scoreMarks(all: Mark[], scale: Scale, against?: string): Figures {
+  const { pointer } = scale;
+  if (all.some(({ valid }) => valid) && all.every(({ verdict }) => verdict === undefined))
+    throw new UsageError(
+      `--score: no value has anything at ${pointer}; give a JSON Pointer into the value, such as /verdict`,
     );
-    this.range = options.range ?? [
-      Math.min(...this.labels.values()),
-      Math.max(...this.labels.values()),
-    ];
-    if (!(this.range[0] < this.range[1]))
-      throw new UsageError("--range: the lowest score must be below the highest, as in 1..5");
+  const judged = all.filter(({ verdict }) => verdict !== undefined && verdict !== null);
+  const categories = against === undefined ? undefined : categoriesOf(all, judged, scale, against);
+  const byAgreement = categories && !scale.appliesTo(judged.map(({ verdict }) => verdict));
+  for (const mark of judged) {
+    const { label, verdict } = categories?.get(mark) ?? {};
+    if (label !== undefined) mark.agrees = label === verdict;
+    if (!byAgreement) mark.score = scale.scoreOf(mark);
+    else if (label !== undefined) mark.score = Number(mark.agrees);
   }
+  return (marks) => ({
+    score: { pointer, ...(byAgreement && { against }), ...meanOf(marks, scale.range) },
+    agreement:
+      categories &&
+      agreementOf(
+        against!,
+        marks.map((mark) => categories.get(mark)!),
+        categories.names,
+      ),
+  });
+}
 
-  add(result: ItemResult): void {
-    if (!succeeded(result)) return;
-    this.valid += 1;
-    const seen = valueAt(result.value, this.options.pointer);
-    if (seen !== undefined) this.present += 1;
-    if (seen === undefined || seen === null) return;
-    const [low, high] = this.range;
-    const score = this.scoreOf(seen, result);
-    const share = (score - low) / (high - low);
-    this.scored += 1;
-    this.sum += score;
-    this.squares += share ** 2;
-    this.binary &&= share === 0 || share === 1;
-  }
-
-  /** `total` counts every item of the batch, also those with no result. */
-  score(total: number): Score {
-    if (this.valid > 0 && this.present === 0) {
-      throw new UsageError(
-        `--score: no value has anything at ${this.options.pointer}; give a JSON Pointer into the value, such as /verdict`,
-      );
-    }
-    const { scored, sum } = this;
-    const [low, high] = this.range;
-    const shares = (sum - low * scored) / (high - low);
-    const interval = this.binary
-      ? wilson(shares, scored)
-      : boundedMeanInterval(scored, shares, this.squares);
-    const unscored = total - scored;
-    return {
-      pointer: this.options.pointer,
-      mean: ratio(sum, scored),
-      interval:
-        scored === 0 ? null : (interval.map((share) => low + share * (high - low)) as Interval),
-      scored,
-      unscored,
-      worstCase: ratio(sum + unscored * low, total),
-      bestCase: ratio(sum + unscored * high, total),
-    };
-  }
-
-  private scoreOf(seen: unknown, { item }: ItemResult): number {
-    const problem = (fix: string) =>
-      new UsageError(
-        `--score: item ${quote(item)} has ${quote(seen)} at ${this.options.pointer}; ${fix}`,
-      );
-    const isNumber = typeof seen === "number";
-    if (isNumber && !this.options.range)
-      throw problem("give the lowest and highest possible score, as --range LOW..HIGH");
-    const score = isNumber
-      ? seen
-      : this.labels.get(typeof seen === "string" ? seen.toLowerCase() : JSON.stringify(seen));
-    if (score === undefined)
-      throw problem("say what each label scores, as in --labels good=1,fair=0.5,bad=0");
-    if (score < this.range[0] || score > this.range[1])
-      throw problem(`that is outside the range ${this.range.join("..")}`);
-    return score;
-  }
+function meanOf(marks: Mark[], [low, high]: Interval): Omit<Score, "pointer"> {
+  const scores = marks.flatMap(({ score }) => score ?? []);
+  const shares = scores.map((score) => (score - low) / (high - low));
+  const [scored, unscored] = [scores.length, marks.length - scores.length];
+  const interval = shares.every((share) => share === 0 || share === 1)
+    ? wilson(sum(shares), scored)
+    : boundedMeanInterval(scored, sum(shares), sum(shares.map((share) => share ** 2)));
+  return {
+    mean: ratio(sum(scores), scored),
+    interval:
+      scored === 0 ? null : (interval.map((share) => low + share * (high - low)) as Interval),
+    scored,
+    unscored,
+    worstCase: ratio(sum(scores) + unscored * low, marks.length),
+    bestCase: ratio(sum(scores) + unscored * high, marks.length),
+  };
 }

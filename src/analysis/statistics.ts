@@ -1,6 +1,6 @@
 /** Intervals are 95%, and tests are two-sided at 5%. */
 export const LEVEL = 0.05;
-const Z = 1.959963984540054;
+export const Z = 1.959963984540054;
 /** The normal quantile for 80% power. */
 const Z_POWER = 0.8416212335729143;
 
@@ -30,14 +30,44 @@ export function wilson(count: number, of: number): Interval {
  * For the mean of values from 0 to 1. As in the Agresti-Coull interval, a few made-up values at each
  * end keep a small or unanimous sample from looking certain.
  */
-export function boundedMeanInterval(count: number, sum: number, sumOfSquares: number): Interval {
+export function boundedMeanInterval(count: number, total: number, sumOfSquares: number): Interval {
   const padded = count + Z ** 2;
-  const mean = (sum + Z ** 2 / 2) / padded;
+  const mean = (total + Z ** 2 / 2) / padded;
   const half = Z * Math.sqrt(((sumOfSquares + Z ** 2 / 2) / padded - mean ** 2) / padded);
   return [
-    Math.max(Math.min(mean - half, sum / count), 0),
-    Math.min(Math.max(mean + half, sum / count), 1),
+    Math.max(Math.min(mean - half, total / count), 0),
+    Math.min(Math.max(mean + half, total / count), 1),
   ];
+}
+
+/** Student's interval for the mean of two or more values. */
+export function meanInterval(values: number[]): Interval {
+  const mean = sum(values) / values.length;
+  const variance = sum(values.map((value) => (value - mean) ** 2)) / (values.length - 1);
+  const half = criticalT(values.length - 1) * Math.sqrt(variance / values.length);
+  return [mean - half, mean + half];
+}
+
+/** Found by halving the angle whose tangent is t over the root of the degrees of freedom. */
+function criticalT(degrees: number): number {
+  let [low, high] = [0, Math.PI / 2];
+  for (let step = 0; step < 52; step += 1) {
+    const angle = (low + high) / 2;
+    if (shareWithin(angle, degrees) < 1 - LEVEL) low = angle;
+    else high = angle;
+  }
+  return Math.sqrt(degrees) * Math.tan(low);
+}
+
+/** The share of Student's distribution within that t of zero, which is a finite series in the cosine. */
+function shareWithin(angle: number, degrees: number): number {
+  const [odd, cosine] = [degrees % 2, Math.cos(angle)];
+  let series = 0;
+  for (let power = odd, term = cosine ** odd; power < degrees; power += 2) {
+    series += term;
+    term *= (cosine ** 2 * (power + 1)) / (power + 2);
+  }
+  return odd ? ((angle + Math.sin(angle) * series) * 2) / Math.PI : Math.sin(angle) * series;
 }
 
 /** How many pairs succeeded under both treatments, only the first, only the second, and neither. */
@@ -111,11 +141,13 @@ export function spreadOf(values: number[]): Spread | null {
     return below + (sorted[Math.ceil(position)]! - below) * (position % 1);
   };
   return {
-    mean: sorted.reduce((sum, value) => sum + value) / sorted.length,
+    mean: sum(values) / values.length,
     p50: quantile(0.5),
     p90: quantile(0.9),
     p99: quantile(0.99),
   };
 }
+
+export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
 export const ratio = (part: number, whole: number) => (whole === 0 ? null : part / whole);

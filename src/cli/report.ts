@@ -1,54 +1,82 @@
 import { basename } from "node:path";
-import { buildReport, type Report } from "../analysis/report.ts";
-import type { ScoreOptions } from "../analysis/score.ts";
+import { differenceOf } from "../analysis/difference.ts";
+import { type Findings, gateOf } from "../analysis/findings.ts";
+import { pairItems } from "../analysis/pairing.ts";
+import { type Cohort, readCohort } from "../analysis/read-cohort.ts";
+import type { Report } from "../analysis/report.ts";
+import { Scale, type ScoreOptions } from "../analysis/scale.ts";
 import { reportSections } from "../analysis/views/report.ts";
 import { drawSections } from "../analysis/views/table.ts";
-import { readManifest, readResults } from "../batch/files/results.ts";
 import { UsageError } from "../support/errors.ts";
-import { openSource } from "../support/text-file.ts";
 import { EXIT } from "./exit.ts";
-import { type OutputFlags, printResult } from "./output.ts";
-import { reportWriter } from "./report-file.ts";
+import { note, type OutputFlags, printResult } from "./output.ts";
+import { csvWriter, reportWriter } from "./report-file.ts";
 
 interface Flags extends OutputFlags {
   score?: string;
   range?: string;
   labels?: string[];
+  by?: string;
+  against?: string;
+  minScore?: number;
   html?: string;
+  csv?: string;
 }
 
 export default async function report(paths: string[], flags: Flags): Promise<number> {
+  const { by, against, minScore } = flags;
   const score = scoreOptions(flags);
   const savePage = flags.html === undefined ? undefined : reportWriter(flags.html);
+  const saveCsv = flags.csv === undefined ? undefined : csvWriter(flags.csv);
+  const listsItems = Boolean(savePage ?? saveCsv);
   const distinct = new Set(paths.map((path) => basename(path))).size === paths.length;
-  const reports: Report[] = [];
-  for (const path of paths)
-    reports.push(await reportOn(path, distinct ? basename(path) : path, score));
+  const cohorts: Cohort[] = [];
+  for (const path of paths) {
+    const name = distinct ? basename(path) : path;
+    const cohort = await readCohort(path, { name, score, by, against, listsItems });
+    if (listsItems && cohort.whyNoRows) note(`The items' inputs are left out. ${cohort.whyNoRows}`);
+    cohorts.push(cohort);
+  }
+
+  const reports = cohorts.map((cohort) => cohort.report);
+  const pairing = score && cohorts.length === 2 && (await pairItems(cohorts[0]!, cohorts[1]!));
+  const findings: Findings = {
+    cohorts: reports,
+    comparison: pairing ? differenceOf(pairing, new Scale(score).range) : undefined,
+    gate: minScore === undefined ? undefined : gateOf(reports, minScore),
+  };
   if (savePage) {
     const { reportPage } = await import("../analysis/views/report-page.ts");
-    savePage(reportPage(reports));
+    savePage(await reportPage(findings, cohorts));
   }
-  await printResult(flags, reports.length === 1 ? reports[0] : { cohorts: reports }, () =>
-    drawSections(reportSections(reports)),
+  if (saveCsv) {
+    const { reportCsv } = await import("../analysis/views/report-csv.ts");
+    await saveCsv(reportCsv(cohorts, score !== undefined));
+  }
+  const { gate } = findings;
+  await printResult(flags, reports.length === 1 ? { ...reports[0], gate } : findings, () =>
+    drawSections(reportSections(findings)),
   );
-  return EXIT.ok;
+  return gate?.passed === false ? EXIT.stopped : EXIT.ok;
 }
 
-export async function reportOn(path: string, name: string, score?: ScoreOptions): Promise<Report> {
-  const manifest = readManifest(path);
-  const built = await buildReport(readResults(await openSource(path), manifest !== undefined), {
-    name,
-    total: manifest?.total,
-    score,
-  });
-  if (built.total === 0) throw new UsageError(`${path}: there are no results in it`);
-  return built;
+export async function reportOn(path: string, name: string): Promise<Report> {
+  return (await readCohort(path, { name })).report;
 }
 
-function scoreOptions({ score, range, labels }: Flags): ScoreOptions | undefined {
-  if (score === undefined && (range ?? labels))
-    throw new UsageError("--range and --labels go with --score");
-  if (score === undefined) return undefined;
+function scoreOptions({
+  score,
+  range,
+  labels,
+  against,
+  minScore,
+}: Flags): ScoreOptions | undefined {
+  if (score === undefined) {
+    const given = Object.entries({ range, labels, against, "min-score": minScore });
+    const [stray] = given.find(([, value]) => value !== undefined) ?? [];
+    if (stray) throw new UsageError(`--${stray} goes with --score, as in --score /verdict`);
+    return undefined;
+  }
   const ends =
     range === undefined ? undefined : /^(-?[\d.]*\d)(?:\.\.|[,:-])(-?[\d.]*\d)$/.exec(range);
   if (ends === null) throw new UsageError("--range: give the lowest and highest score, as in 1..5");

@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { analyseExperiment } from "../../src/analysis/experiment.ts";
+import { cohensKappa, kappaBounds } from "../../src/analysis/kappa.ts";
 import {
   boundedMeanInterval,
   holm,
   mcnemar,
+  meanInterval,
   pairedInterval,
   spreadOf,
   wilson,
@@ -102,4 +104,47 @@ describe("on a simulated model with known v and q", () => {
       ),
     ).toBeLessThanOrEqual(0.05);
   });
+});
+
+// scipy.stats.ttest_1samp(values, 0).confidence_interval(), with scipy 1.17
+test.each([
+  [2, -5.853102368087347, 6.853102368087347],
+  [3, -3.5044783458755955, 6.837811679208929],
+  [4, -0.967530883796015, 4.467530883796015],
+  [5, -0.041685332991981516, 3.6416853329919814],
+  [30, 1.359772363491011, 2.4402276365089888],
+  [1001, 1.912241528407354, 2.087758471592646],
+  [100_000, 1.9912246465874148, 2.008755353412585],
+])("Student's interval of %i values", (length, ...ends) => {
+  expect(meanInterval(Array.from({ length }, (_, i) => (i * i) % 7))).toEqual(near(ends));
+});
+
+// Kappa is scikit-learn 1.9's cohen_kappa_score, and the interval statsmodels' cohens_kappa, held to -1.
+// The last two are the least and the most of scikit-learn's over every way to judge the waiting items.
+// oxfmt-ignore
+test.each([
+  [[[20, 5], [10, 15]], [2, 3], [0.4, 0.151092290476661, 0.6489077095233389, 0.2753623188405797, 0.45616348055372435]],
+  [[[30, 4, 1], [6, 12, 3], [0, 5, 9]], [2, 1, 2], [0.5591647331786542, 0.3954368765316591, 0.7228925898256493, 0.4809688581314878, 0.592274678111588]],
+  [[[1, 9], [6, 2]], [3, 1], [-0.6265060240963858, -1, -0.24775128590103906, -0.6456692913385824, -0.3414634146341464]],
+  [[[0, 7, 0], [1, 0, 0], [0, 0, 0]], [1, 2, 2], [-0.28, -0.8432138537394059, 0.2832138537394059, -0.6095238095238096, 0.14754098360655743]],
+  [[[95, 2], [3, 0]], [0, 4], [-0.024590163934426146, -0.04792670424185032, -0.0012536236270058732, -0.03083700440528636, 0.5899053627760252]],
+])("Cohen's kappa of %j, with %j waiting", (table, waiting, expected) => {
+  const { kappa, interval } = cohensKappa(table);
+  expect([kappa, ...interval, ...kappaBounds(table, waiting)]).toEqual(near(expected));
+});
+
+test("the bounds of kappa are the least and the most over every way to judge the waiting items", () => {
+  const random = seeded("kappa");
+  const counts = (most) => Array.from({ length: 3 }, () => Math.floor(random() ** 2 * most));
+  for (let trial = 0; trial < 300; trial += 1) {
+    const [table, waiting] = [[counts(6), counts(6), counts(6)], counts(3)];
+    const labels = waiting.flatMap((count, label) => Array(count).fill(label));
+    const kappas = Array.from({ length: 3 ** labels.length }, (_, choice) => {
+      const filled = structuredClone(table);
+      labels.forEach((label, at) => (filled[label][Math.floor(choice / 3 ** at) % 3] += 1));
+      return cohensKappa(filled).kappa ?? [];
+    }).flat();
+    if (kappas.length < 3 ** labels.length) continue;
+    expect(kappaBounds(table, waiting)).toEqual(near([Math.min(...kappas), Math.max(...kappas)]));
+  }
 });

@@ -1,30 +1,30 @@
 import * as Plot from "@observablehq/plot";
 import { STOP_REASONS } from "../../contract/status.ts";
-import { clip, shellWord } from "../../support/text.ts";
-import type { Report, StoppedItem } from "../report.ts";
-import { COLOURS, Page, type PageNode } from "./page.ts";
-import { reportSections } from "./report.ts";
+import { clip } from "../../support/text.ts";
+import type { Findings } from "../findings.ts";
+import type { Group } from "../groups.ts";
+import type { Listing } from "../item-details.ts";
+import type { Report } from "../report.ts";
+import { addItemList } from "./item-list.ts";
+import { COLOURS, Page } from "./page.ts";
+import { gateSentence, reportSections } from "./report.ts";
+import { groupLabel } from "./scores.ts";
 import { decimal, time, whole } from "./table.ts";
 
 const STOPS = new Set([...STOP_REASONS, "not run"]);
+const MOST_GROUPS_PLOTTED = 30;
 
-export function reportPage(reports: Report[]): string {
-  const page = new Page(reports.map(({ name }) => name).join(" and "));
-  for (const report of reports) {
-    const prefix = reports.length > 1 ? `${report.name}: ` : "";
+export async function reportPage(findings: Findings, listings: Listing[]): Promise<string> {
+  const { cohorts, gate } = findings;
+  const page = new Page(cohorts.map(({ name }) => name).join(" and "));
+  if (gate) page.add(page.element("p", gateSentence(gate)));
+  for (const report of cohorts) {
+    const prefix = cohorts.length > 1 ? `${report.name}: ` : "";
     page.add(page.element("p", prefix + headline(report)));
     page.addPlots(plotsOf(report).map(([title, options]) => [prefix + title, options]));
   }
-  for (const section of reportSections(reports)) page.addSection(section);
-  for (const { name, stopped, byReason } of reports.filter((report) => report.stopped.length > 0)) {
-    const all = Object.values(byReason).reduce((sum, count) => sum + count);
-    const which =
-      stopped.length < all ? `the first ${stopped.length} of ${whole(all)}` : whole(all);
-    page.add(
-      page.element("h2", `Items of ${name} with no value (${which})`),
-      ...stopped.map((item) => stoppedItem(page, item)),
-    );
-  }
+  for (const section of reportSections({ ...findings, gate: undefined })) page.addSection(section);
+  await addItemList(page, cohorts, listings);
   return page.toString();
 }
 
@@ -45,8 +45,13 @@ function plotsOf(report: Report): [string, Plot.PlotOptions][] {
   }).filter(([, count]) => count > 0);
   const colourOf = (label: string) =>
     label in report.byStatus ? COLOURS.good : STOPS.has(label) ? COLOURS.stopped : COLOURS.bad;
+  const { score, by, groups } = report;
   const plots: [string, Plot.PlotOptions | false][] = [
     ["Outcomes", bars(outcomes, colourOf)],
+    [
+      `Score by ${by}, with its interval and its worst to best case`,
+      score && groups && groups.length <= MOST_GROUPS_PLOTTED ? groupScores(groups) : false,
+    ],
     [
       "Attempts to a valid output",
       bars(
@@ -80,7 +85,7 @@ function bars(
       marginLeft: 190,
       marginRight: 60,
       x: { axis: null },
-      y: { type: "band", label: null, tickSize: 0, tickFormat: (row: number) => counts[row]![0] },
+      y: rowAxis(counts.map(([label]) => label)),
       marks: [
         Plot.barX(data, { x: "count", y: "row", fill: "colour" }),
         Plot.text(data, { x: "count", y: "row", text: "count", textAnchor: "start", dx: 5 }),
@@ -117,20 +122,35 @@ function latency({ bins, deadlineMs }: Report["latency"]): Plot.PlotOptions {
   };
 }
 
-function stoppedItem(
-  page: Page,
-  { item, reason, lastError, message, nextAction, lastReply, operation }: StoppedItem,
-): PageNode {
-  const lines = [
-    message,
-    lastError && `${lastError.path || "The reply"}: ${lastError.message}`,
-    nextAction,
-    `mendloop show ${shellWord(operation)}`,
-  ];
-  return page.element(
-    "details",
-    page.element("summary", `${item}: ${reason}${lastError ? `, ${lastError.code}` : ""}`),
-    ...lines.flatMap((line) => (line ? [page.element("p", line)] : [])),
-    ...(lastReply ? [page.element("pre", lastReply)] : []),
-  );
+/** The mean and its interval, over a band from the worst case to the best. */
+function groupScores(groups: Group[]): Plot.PlotOptions {
+  const data = groups.map(({ score }, row) => ({
+    row,
+    ...score!,
+    low: score!.interval?.[0],
+    high: score!.interval?.[1],
+  }));
+  const band = { x1: "worstCase", x2: "bestCase", y: "row", inset: -0.5 };
+  return {
+    height: 50 + 26 * data.length,
+    marginLeft: 190,
+    x: { label: null, grid: true, nice: true },
+    y: rowAxis(groups.map((group) => clip(groupLabel(group), 28))),
+    marks: [
+      Plot.barX(data, {
+        ...band,
+        fill: COLOURS.stopped,
+        fillOpacity: 0.45,
+        insetTop: 2,
+        insetBottom: 2,
+      }),
+      Plot.ruleY(data, { y: "row", x1: "low", x2: "high", stroke: COLOURS.plain, strokeWidth: 2 }),
+      Plot.dot(data, { y: "row", x: "mean", fill: COLOURS.plain, r: 4 }),
+    ],
+  };
+}
+
+/** Rows go by their number, as two labels may be the same once they are clipped. */
+function rowAxis(labels: string[]): Plot.PlotOptions["y"] {
+  return { type: "band", label: null, tickSize: 0, tickFormat: (row: number) => labels[row] };
 }

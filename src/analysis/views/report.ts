@@ -1,90 +1,95 @@
+import type { Findings, Gate } from "../findings.ts";
 import type { RepairMeasures } from "../measures.ts";
 import type { Report } from "../report.ts";
-import { between, decimal, estimate, fraction, NONE, type Section, time, whole } from "./table.ts";
+import { agreementSections, differenceSection, groupSections, scoreSections } from "./scores.ts";
+import {
+  decimal,
+  dollars,
+  estimate,
+  fraction,
+  NONE,
+  type Section,
+  sideBySide,
+  time,
+  whole,
+} from "./table.ts";
 
-/** One column for each cohort. */
-export function reportSections(reports: Report[]): Section[] {
-  const section = (
-    title: string,
-    rows: [string, (report: Report) => string][],
-    notes?: string[],
-  ): Section => ({
-    title,
-    rows: [
-      ["", ...reports.map(({ name }) => name)],
-      ...rows.map(([label, cell]) => [label, ...reports.map(cell)]),
-    ],
-    notes,
-  });
-  const named = (counts: (report: Report) => Record<string, number>, prefix = "") =>
-    [...new Set(reports.flatMap((report) => Object.keys(counts(report))))].map(
-      (name): [string, (report: Report) => string] => [
-        prefix + name,
-        (report) => whole(counts(report)[name] ?? 0),
-      ],
-    );
-  const ifAny = (
-    label: string,
-    count: (report: Report) => number,
-  ): [string, (report: Report) => string][] =>
-    reports.some((report) => count(report) > 0) ? [[label, (report) => whole(count(report))]] : [];
-  const rounds = Math.max(...reports.map(({ repair }) => repair.rounds.length));
-
+export function reportSections({ cohorts, comparison, gate }: Findings): Section[] {
   return [
-    section("Outcomes", [
-      ["items", ({ total }) => whole(total)],
-      ...named(({ byStatus }) => byStatus),
-      ...named(({ byReason }) => byReason, "reason: "),
-      ...ifAny("not run yet", ({ notRun }) => notRun),
-      ...ifAny("run again (worker gone or throttled)", ({ rerun }) => rerun),
-    ]),
-    ...(reports[0]?.score
-      ? [
-          section(`Score of ${reports[0].score.pointer || "the value"}`, [
-            [
-              "mean of the scored",
-              ({ score }) => `${decimal(score!.mean)} (${whole(score!.unscored)} not scored)`,
-            ],
-            ["95% interval", ({ score }) => between(score!.interval, decimal)],
-            ["scored", ({ score }) => whole(score!.scored)],
-            ["worst case over all items", ({ score }) => decimal(score!.worstCase)],
-            ["best case over all items", ({ score }) => decimal(score!.bestCase)],
-          ]),
-        ]
-      : []),
-    section(
-      "Repair",
-      [
-        ["first attempt valid (v)", ({ repair }) => estimate(repair.firstValid)],
-        ...Array.from({ length: rounds }, (_, index): [string, (report: Report) => string] => [
-          `repair ${index + 1} valid (q)`,
-          ({ repair }) => estimate(repair.rounds[index]),
-        ]),
-        ...MEASURES.map(([label, cell]): [string, (report: Report) => string] => [
-          label,
-          ({ repair }) => cell(repair),
-        ]),
-        ...ifAny("attempts with no verdict", ({ repair }) => repair.unjudged),
-      ],
-      [REPAIR_NOTE],
-    ),
+    outcomeSection(cohorts),
+    ...scoreSections(cohorts),
+    ...(cohorts.length === 2 && cohorts[0]!.score ? [differenceSection(cohorts, comparison)] : []),
+    ...agreementSections(cohorts),
+    ...groupSections(cohorts),
+    repairSection(cohorts),
     ...categorySection(
       "By first error",
-      reports.map(({ name, byCategory }) => [reports.length > 1 ? name : "", byCategory]),
+      cohorts.map(({ name, byCategory }) => [cohorts.length > 1 ? name : "", byCategory]),
     ),
-    section("Cost", [
-      ["model calls", ({ usage }) => whole(usage.modelCalls)],
-      ["input tokens", ({ usage }) => whole(usage.inputTokens)],
-      ["output tokens", ({ usage }) => whole(usage.outputTokens)],
-      ...ifAny("calls that may have cost more", ({ usage }) => usage.unmeteredCalls),
-      [
-        "time per item: p50, p90, p99",
-        ({ latency: { runMs } }) =>
-          runMs ? [runMs.p50, runMs.p90, runMs.p99].map(time).join(", ") : NONE,
-      ],
-      ["deadline", ({ latency }) => time(latency.deadlineMs)],
-    ]),
+    sideBySide("Cost", cohorts, costCells),
+    ...(gate ? [{ title: "Gate", rows: [], notes: [gateSentence(gate)] }] : []),
   ];
+}
+
+export function gateSentence({ minScore, worstCase, passed }: Gate): string {
+  const [word, verb] = passed ? ["Passed", "reaches"] : ["Failed", "is below"];
+  return `${word}: the worst case, ${decimal(worstCase, 6)}, ${verb} the minimum score of ${minScore}.`;
+}
+
+const ifAny = (count: number) => count > 0 && whole(count);
+
+function outcomeSection(reports: Report[]): Section {
+  const counts = (field: "byStatus" | "byReason" | "byModel", prefix: string, report: Report) =>
+    Object.fromEntries(
+      reports
+        .flatMap((each) => Object.keys(each[field]))
+        .map((name) => [prefix + name, whole(report[field][name] ?? 0)]),
+    );
+  return sideBySide("Outcomes", reports, (report) => ({
+    items: whole(report.total),
+    ...counts("byStatus", "", report),
+    ...counts("byReason", "reason: ", report),
+    "not run yet": ifAny(report.notRun),
+    "run again (worker gone or throttled)": ifAny(report.rerun),
+    ...counts("byModel", "judged by ", report),
+  }));
+}
+
+function repairSection(reports: Report[]): Section {
+  const rounds = Math.max(...reports.map(({ repair }) => repair.rounds.length));
+  const cellsOf = ({ repair }: Report) => ({
+    "first attempt valid (v)": estimate(repair.firstValid),
+    ...Object.fromEntries(
+      Array.from({ length: rounds }, (_, index) => [
+        `repair ${index + 1} valid (q)`,
+        estimate(repair.rounds[index]),
+      ]),
+    ),
+    ...Object.fromEntries(MEASURES.map(([label, cell]) => [label, cell(repair)])),
+    "attempts with no verdict": ifAny(repair.unjudged),
+  });
+  return sideBySide("Repair", reports, cellsOf, [REPAIR_NOTE]);
+}
+
+function costCells({ usage, cost, latency: { runMs, deadlineMs } }: Report) {
+  const priced = cost.total !== null;
+  return {
+    cost:
+      priced || cost.known === 0
+        ? dollars(cost.total)
+        : `at least ${dollars(cost.known)} (${whole(cost.unpriced)} items have no price)`,
+    "cost per item": cost.perItem !== null && dollars(cost.perItem),
+    "cost per valid value": cost.perValid !== null && dollars(cost.perValid),
+    "cost of the items with no value": priced && dollars(cost.withoutValue),
+    "model calls": whole(usage.modelCalls),
+    "input tokens": whole(usage.inputTokens),
+    "output tokens": whole(usage.outputTokens),
+    "calls that may have cost more": ifAny(usage.unmeteredCalls),
+    "time per item: p50, p90, p99": runMs
+      ? [runMs.p50, runMs.p90, runMs.p99].map(time).join(", ")
+      : NONE,
+    deadline: time(deadlineMs),
+  };
 }
 
 const REPAIR_NOTE =
