@@ -2,10 +2,13 @@ import { randomUUID } from "node:crypto";
 import type { Halt, ItemResult, SegmentItem } from "../contract/batch.ts";
 import { itemTokens } from "../contract/tokens.ts";
 import type { Destination } from "../runtime/destination.ts";
+import { digestOf } from "../support/digest.ts";
 import { ClientClosedError, UsageError } from "../support/errors.ts";
 import { parseOrExplain } from "../support/parse.ts";
 import { plural, quote } from "../support/text.ts";
 import { comparePrompt } from "../task/prompt-digest.ts";
+import { storeLargeInput, withWholeInput } from "../temporal/stored-input.ts";
+import { callerTrace } from "../tracing/context.ts";
 import { EarlierSegments } from "./earlier.ts";
 import { type BatchItem, checkedItems, Feed } from "./feed.ts";
 import { type BatchOptions, type Kept, optionsSchema } from "./options.ts";
@@ -26,6 +29,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
   private readonly items: AsyncGenerator<SegmentItem>;
   private readonly feed: Feed;
   private readonly readers = new Readers();
+  private readonly trace = callerTrace();
   private segments: SegmentHandle[] = [];
   private begun = 0;
   private draining = false;
@@ -48,7 +52,11 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
     this.tokensSpent = options.kept?.tokens ?? 0;
     this.definitions = options.kept?.definitions ?? {};
     this.items = checkedItems(task, source, options.kept?.items);
-    this.feed = new Feed(this.items);
+    this.feed = new Feed(
+      this.items,
+      (item) => this.withInputStored(item),
+      this.options.concurrency,
+    );
   }
 
   /** Admits no more items. Those in flight finish and are still given out. */
@@ -76,13 +84,14 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
       );
     } finally {
       this.readers.stop();
+      this.feed.stop();
       await Promise.allSettled(this.segments.map((segment) => segment.allow({ phase: "close" })));
     }
     if (this.feed.error) throw this.feed.error;
   }
 
   private async *resume(): AsyncGenerator<ItemResult> {
-    const { own, serverName } = this.destination;
+    const { client, own, serverName } = this.destination;
     const earlier = await this.earlier();
     if (earlier.lost > 0 && this.options.dispatch) {
       throw new UsageError(
@@ -90,13 +99,15 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
       );
     }
     this.begun = earlier.last;
-    const passed = await earlier.match(this.items);
+    const passed: SegmentItem[] = [];
+    await earlier.match(this.items, async (item) => passed.push(await this.withInputStored(item)));
     let steady = true;
     for await (const { result, item } of earlier.results()) {
       if (!earlier.isLatest(item)) continue;
       const task = own?.tasks.find(({ name }) => name === item.task);
       if (steady && task && result.promptDigest) {
-        const prompt = await comparePrompt(task, item.input, result.promptDigest);
+        const { input } = await withWholeInput(client, item);
+        const prompt = await comparePrompt(task, input, result.promptDigest);
         if (prompt === "changed")
           throw earlier.different(`the prompt of its item ${quote(item.item)} has changed`);
         steady = prompt === "same";
@@ -121,6 +132,11 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
       for (const { unanswered } of done) this.feed.putBack([...unanswered.values()]);
       if (done.length > 0) this.tellProgress();
     }
+  }
+
+  private async withInputStored(item: SegmentItem): Promise<SegmentItem> {
+    const sent = await storeLargeInput(this.destination.client, item, this.id);
+    return sent.storedInput ? { ...sent, inputDigest: digestOf(item.input) } : item;
   }
 
   private get stopping(): boolean {
@@ -176,6 +192,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
       keepReplies,
       window: this.window,
       definitions: this.definitions,
+      trace: await this.trace,
     });
     this.segments.push(segment);
     this.tellProgress();

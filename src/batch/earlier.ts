@@ -10,6 +10,7 @@ import { quote } from "../support/text.ts";
 import { ignoreNotFound, throughOutages } from "../temporal/errors.ts";
 import { requireStorableId, suffixLengthFor } from "../temporal/ids.ts";
 import { startOf } from "../temporal/payloads.ts";
+import { inputDigestOf } from "../temporal/stored-input.ts";
 import type { BatchOptions } from "./options.ts";
 import { Readers } from "./readers.ts";
 import { SegmentHandle, segmentId } from "./segment-handle.ts";
@@ -70,19 +71,20 @@ export class EarlierSegments {
 
   /**
    * Reads the source as far as the last item that the server holds, and checks that each is unchanged.
-   * Returns the items it passed that are new.
+   * `onNew` is given the items that it passes on the way.
    */
-  async match(items: AsyncIterator<SegmentItem>): Promise<SegmentItem[]> {
-    const passed: SegmentItem[] = [];
+  async match(
+    items: AsyncIterator<SegmentItem>,
+    onNew?: (item: SegmentItem) => Promise<unknown>,
+  ): Promise<void> {
     for (let unmatched = this.held.size; unmatched > 0;) {
       const next = await items.next();
       if (next.done) throw this.different("it has items that this one lacks");
       const digest = this.held.get(String(next.value.item));
-      if (digest === undefined) passed.push(next.value);
+      if (digest === undefined) await onNew?.(next.value);
       else if (digest === identityOf(next.value)) unmatched -= 1;
       else throw this.different(`its item ${quote(next.value.item)} is not the same`);
     }
-    return passed;
   }
 
   /** Whether an item is the last that the batch was given under its id. */
@@ -144,7 +146,10 @@ export class EarlierSegments {
   }
 }
 
-const identityOf = (item: SegmentItem) => digestOf(canonical(item));
+/** The same whether or not its input is stored. */
+function identityOf({ input, storedInput, inputDigest: _inputDigest, ...rest }: SegmentItem) {
+  return digestOf(canonical({ ...rest, input: inputDigestOf({ input, storedInput }) }));
+}
 
 /** A batch's token limit may change from one go to the next. */
 const termsOf = ({ limits, dispatch = false }: Pick<SegmentRequest, "limits" | "dispatch">) =>

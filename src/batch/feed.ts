@@ -14,7 +14,12 @@ export interface BatchItem<Input = unknown> extends Pick<RunRequest, "draft" | "
   task?: string;
 }
 
+/** Moves an item's input to the server if it is large. */
+type Store = (item: SegmentItem) => Promise<SegmentItem>;
+
 const ITEMS_PER_SEGMENT = 1000;
+/** Stored inputs take no memory here, but a batch that halts should not have uploaded them all. */
+const STORED_AHEAD_BYTES = 64 * MAX_BYTES;
 /** How long a slow source may keep free slots waiting for a fuller segment. */
 const PATIENCE_MS = 100;
 
@@ -24,12 +29,22 @@ export class Feed {
   error?: unknown;
   private buffer: SegmentItem[] = [];
   private bytes = 0;
+  private storedBytes = 0;
   private ended = false;
   private filling?: Promise<void>;
   private readonly items: AsyncIterator<SegmentItem>;
+  private readonly store: Store;
+  private readonly concurrency: number;
 
-  constructor(items: AsyncIterator<SegmentItem>) {
+  constructor(items: AsyncIterator<SegmentItem>, store: Store, concurrency: number) {
     this.items = items;
+    this.store = store;
+    this.concurrency = concurrency;
+  }
+
+  /** Reads and stores nothing more. */
+  stop(): void {
+    this.ended = true;
   }
 
   get exhausted(): boolean {
@@ -40,6 +55,7 @@ export class Feed {
     if (items.length === 0) return;
     this.buffer = [...items, ...this.buffer];
     this.bytes += jsonBytes(items);
+    this.storedBytes += storedBytesOf(items);
   }
 
   /** The items for one of `shares` segments that are about to start together. */
@@ -51,8 +67,15 @@ export class Feed {
     const count = Math.min(ITEMS_PER_SEGMENT, Math.ceil(this.buffer.length / shares));
     const taken = this.buffer.splice(0, takeBytes(this.buffer.slice(0, count), MAX_BYTES).length);
     this.bytes = this.buffer.length === 0 ? 0 : this.bytes - jsonBytes(taken);
+    this.storedBytes -= storedBytesOf(taken);
     void this.readAhead(1);
     return taken;
+  }
+
+  private add(item: SegmentItem): void {
+    this.buffer.push(item);
+    this.bytes += jsonBytes(item) + 1;
+    this.storedBytes += storedBytesOf([item]);
   }
 
   private readAhead(segments: number): Promise<void> {
@@ -64,11 +87,12 @@ export class Feed {
       while (
         !this.ended &&
         this.buffer.length < segments * ITEMS_PER_SEGMENT &&
-        this.bytes < segments * MAX_BYTES
+        this.bytes < segments * MAX_BYTES &&
+        (this.storedBytes < STORED_AHEAD_BYTES || this.buffer.length < this.concurrency)
       ) {
         const next = await this.items.next();
         if (next.done) this.ended = true;
-        else this.bytes += jsonBytes(this.buffer[this.buffer.push(next.value) - 1]) + 1;
+        else this.add(await this.store(next.value));
       }
     } catch (error) {
       this.error = error;
@@ -76,6 +100,9 @@ export class Feed {
     }
   }
 }
+
+const storedBytesOf = (items: SegmentItem[]) =>
+  items.reduce((bytes, { storedInput }) => bytes + (storedInput?.bytes ?? 0), 0);
 
 /** Gives each item its id and task, and refuses a repeated id or an oversized input. */
 export async function* checkedItems(

@@ -23,7 +23,7 @@ import {
 } from "./files/results.ts";
 import type { Kept } from "./options.ts";
 
-export interface Identity extends Pick<Manifest, "total" | "task" | "items"> {
+export interface Identity extends Pick<Manifest, "total" | "task" | "question" | "items"> {
   name: string;
   id?: string;
   /** Whether an item may send a job. */
@@ -87,6 +87,15 @@ export class ResultsFile {
     return round === 1 ? id : `${id}.retry${round - 1}`;
   }
 
+  /** The number in the id of the next round or retry, which no earlier one has had. */
+  get nextRetry(): number {
+    return this.manifest.round + (this.manifest.retries ?? 0);
+  }
+
+  get notRun(): number {
+    return this.identity.total - this.items.size;
+  }
+
   get tokens(): number {
     return this.tokensInFile + this.manifest.tokensReplaced;
   }
@@ -117,12 +126,13 @@ export class ResultsFile {
     writeManifest(this.path, this.manifest);
   }
 
-  /** Replaces the lines at once. What those that are gone cost still counts. */
+  /** Replaces the lines at once. What those that are gone cost still counts, as does `alsoSpent`. */
   async rewrite(
     lines: AsyncIterable<ItemResult> | ItemResult[],
     changes: Partial<Manifest> = {},
+    alsoSpent = 0,
   ): Promise<void> {
-    const { tokens } = this;
+    const tokens = this.tokens + alsoSpent;
     this.update({});
     const next = openSync(`${this.path}.new`, "w", statSync(this.path).mode);
     for await (const line of lines) writeFileSync(next, `${JSON.stringify(line)}\n`);
@@ -163,7 +173,7 @@ export class ResultsFile {
         `${this.path}: it holds the results of another task definition (flags included); ${fix}`,
       );
     }
-    const round = this.manifest.round + 1;
+    const round = this.nextRetry + 1;
     await this.rewrite([], { task: this.identity.task, round, segments: { begun: 0, read: 0 } });
   }
 

@@ -141,7 +141,7 @@ export class SegmentHandle {
       withoutValue(recorded, error),
     );
     if (result) this.unanswered.delete(key);
-    return result && { ...result, inputDigest: digestOf(item.input) };
+    return result && { ...result, inputDigest: item.inputDigest ?? digestOf(item.input) };
   }
 
   /** A grant that could not be sent is simply not made, and the driver offers it again. */

@@ -7,8 +7,10 @@ import { asidePath, followItems, otherItems, putAside } from "./changed-items.ts
 import type { BatchRun } from "./driver.ts";
 import type { EarlierSegments } from "./earlier.ts";
 import { type BatchItem, checkedItems } from "./feed.ts";
+import { hasItemCopy, writeItemCopy } from "./files/item-copy.ts";
+import { readItems } from "./files/items.ts";
 import type { Survey } from "./files/survey.ts";
-import type { BatchOptions } from "./options.ts";
+import type { BatchOptions, Kept } from "./options.ts";
 import { canRetry, type ResultsFile, wasStarved } from "./results-file.ts";
 
 interface Batcher {
@@ -23,6 +25,8 @@ export interface FileBatch extends Omit<BatchOptions, "id" | "kept" | "onProgres
   /** Whether the items are the survey's rows, one for one, so that the file can follow changes to them. */
   followsRows?: boolean;
   retryFailed?: boolean;
+  /** Those that an empty file must keep to. */
+  definitions?: Kept["definitions"];
   /** Aborting it lets the items in flight finish. */
   signal: AbortSignal;
   onResult?: () => void;
@@ -35,7 +39,16 @@ export async function completeFile(
   file: ResultsFile,
   batch: FileBatch,
 ): Promise<Halt | undefined> {
-  const { task, items, survey, signal, retryFailed, followsRows, ...options } = batch;
+  const {
+    task,
+    items,
+    survey,
+    signal,
+    retryFailed,
+    followsRows,
+    definitions = {},
+    ...options
+  } = batch;
   const runsAgain = (result: ItemResult) => wasStarved(result) || (retryFailed && canRetry(result));
   const open = () =>
     client.batch(task, items(), {
@@ -70,11 +83,17 @@ export async function completeFile(
 
   file.update({
     items: survey.fingerprint,
+    question: file.identity.question,
     total: file.identity.total,
     settled: false,
     server: client.serverName,
-    ...(file.items.size === 0 && { definitions: {} }),
+    ...(file.items.size === 0 && { definitions }),
   });
+  // The fingerprint covers the bytes of an attached file, and the copy has its name.
+  if (followsRows && (survey.source.attach || !hasItemCopy(file.path, file.manifest))) {
+    await writeItemCopy(file.path, readItems({ ...survey.source, attach: undefined }));
+    file.update({ itemsCopied: survey.fingerprint });
+  }
   const run = open();
   if (signal.aborted) run.drain();
   signal.addEventListener("abort", () => run.drain());

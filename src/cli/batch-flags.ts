@@ -2,6 +2,9 @@
 import type { Command } from "commander";
 import { list, number } from "./flags.ts";
 
+/** Unlike `list`, it leaves commas alone, as a column's name may have one. */
+export const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
+
 export function withBatchFlags(command: Command): Command {
   return command
     .option("--id <id>", "the batch's id on the server")
@@ -16,6 +19,15 @@ export function withResultsFlags(command: Command): Command {
       "--out <file>",
       "the results, as JSONL; the same command goes on where it stopped",
     )
+    .option(
+      "--attach <column>",
+      "read the file that each cell of this column names, and give it to the task as a data URL",
+      repeated,
+    )
+    .option(
+      "--retry-exhausted",
+      "run the stopped items again, perhaps with another --model or higher limits",
+    )
     .option("--dispatch", "send each accepted value to the task's scheduler");
 }
 
@@ -28,5 +40,13 @@ export function withReportFlags(command: Command): Command {
       "what each label scores (default: pass, yes, true and correct are 1)",
       list,
     )
-    .option("--html <file>", "also write a self-contained page");
+    .option("--by <column>", "also report on the items of each value of this column")
+    .option("--against <column>", "measure how far the scored field agrees with these labels")
+    .option(
+      "--min-score <x>",
+      "exit with 3 unless the worst case of the score reaches this",
+      number,
+    )
+    .option("--html <file>", "also write a self-contained page, with every item")
+    .option("--csv <file>", "also write one row for each item, for a spreadsheet");
 }

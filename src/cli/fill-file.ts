@@ -25,8 +25,14 @@ export function checkBatchFlags({ concurrency, maxBatchTokens }: BatchFlags): vo
   parseOrExplain(optionsSchema.shape.maxTokens, maxBatchTokens, "--max-batch-tokens");
 }
 
-/** Runs what the file lacks under a progress bar, and says why if it ends short. */
-export async function fillFile(
+/** The flags for work that follows a file's, under the same limits. */
+export function flagsAfter<Flags extends BatchFlags>(flags: Flags, { tokens }: ResultsFile): Flags {
+  const { maxBatchTokens } = flags;
+  return { ...flags, maxBatchTokens: maxBatchTokens && Math.max(maxBatchTokens - tokens, 0) };
+}
+
+/** Runs what the file lacks under a progress bar, and says what went wrong. */
+export async function runWithProgress(
   client: Client,
   file: ResultsFile,
   flags: BatchFlags,
@@ -43,9 +49,20 @@ export async function fillFile(
     ...batch,
   };
   const halt = await completeFile(client, file, options).finally(() => bar.stop());
-  const left = file.identity.total - file.items.size + file.starved;
   if (halt) note(`Halted: ${halt.message}`);
   if (file.lastFailure && halt?.cause !== "setup") note(`The last failure: ${file.lastFailure}`);
+  return halt;
+}
+
+/** The same, and says how to go on if it ends short. */
+export async function fillFile(
+  client: Client,
+  file: ResultsFile,
+  flags: BatchFlags,
+  batch: FileBatch,
+): Promise<Halt | undefined> {
+  const halt = await runWithProgress(client, file, flags, batch);
+  const left = file.notRun + file.starved;
   if (left > 0) {
     const first = {
       setup: "Fix the cause, then run",

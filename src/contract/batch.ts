@@ -2,13 +2,18 @@
 // `repairBatch` workflow small enough for one history.
 import type { SomeLimits } from "./limits.ts";
 import type { Outcome } from "./outcome.ts";
-import type { RunRequest } from "./request.ts";
+import type { SentRequest } from "./request.ts";
 import type { Stored } from "./stored.ts";
 
 export type ItemId = string | number;
 
-export interface SegmentItem extends Pick<RunRequest, "task" | "input" | "draft" | "draftOrigin"> {
+export interface SegmentItem extends Pick<
+  SentRequest,
+  "task" | "input" | "storedInput" | "draft" | "draftOrigin"
+> {
   item: ItemId;
+  /** With a stored input: the digest that its result will have. */
+  inputDigest?: string;
 }
 
 /** What the driver allows a segment. Each grant replaces the last. */
@@ -36,6 +41,8 @@ export interface SegmentRequest {
   keepReplies?: boolean;
   /** The pace that the provider's 429s forced on the segment before. */
   window?: number;
+  /** The span under which each item is traced. */
+  trace?: SentRequest["trace"];
   /** The definition that the batch has used so far, by the name of the task. */
   definitions?: Record<string, string>;
 }

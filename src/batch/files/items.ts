@@ -1,10 +1,17 @@
+import { dirname } from "node:path";
 import type { ItemId } from "../../contract/batch.ts";
-import { UsageError } from "../../support/errors.ts";
+import { messageOf, UsageError } from "../../support/errors.ts";
 import { readStart, type Source } from "../../support/text-file.ts";
 import { quote } from "../../support/text.ts";
 import { looseMember } from "../../task/fields.ts";
+import { attachFiles } from "./attachments.ts";
 import { firstValue, jsonArray, jsonLines, type Row } from "./json-rows.ts";
 import { whyNotOneItem } from "./whole-table.ts";
+
+export interface ItemSource extends Source {
+  /** The columns whose cells name files. */
+  attach?: string[];
+}
 
 export interface Item {
   id: ItemId;
@@ -48,7 +55,7 @@ export async function* readRows(source: Source, rowField?: string): AsyncGenerat
   }
 }
 
-export async function* readItems(source: Source): AsyncGenerator<Item & { line: number }> {
+export async function* readItems(source: ItemSource): AsyncGenerator<Item & { line: number }> {
   let number = 0;
   for await (const { value, line } of readRows(source)) {
     number += 1;
@@ -63,6 +70,13 @@ export async function* readItems(source: Source): AsyncGenerator<Item & { line: 
         `${source.name}:${line}: the id is ${quote(id)}; use a number, or text of up to 500 characters`,
       );
     }
-    yield { id, input: value, line };
+    yield { id, input: source.attach ? await withFiles(value, source, line) : value, line };
   }
+}
+
+/** Paths start from the folder of the items file, or from the current one if the items are piped in. */
+function withFiles(row: unknown, { path, name, attach }: ItemSource, line: number) {
+  return attachFiles(row, attach!, path === name ? dirname(path) : ".").catch((error: unknown) => {
+    throw new UsageError(`${name}:${line}: --attach: ${messageOf(error)}`);
+  });
 }

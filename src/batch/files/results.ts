@@ -5,6 +5,7 @@ import {
   openSync,
   readFileSync,
   readSync,
+  rmSync,
   statSync,
   truncateSync,
   writeFileSync,
@@ -28,6 +29,12 @@ const manifestSchema = z.object({
   /** Fingerprints. */
   task: z.string(),
   items: z.string(),
+  /** Of the task without its models and limits, which a retry of stopped items may change. */
+  question: z.string().optional(),
+  /** How many such retries have ended. */
+  retries: z.int().optional(),
+  /** The fingerprint of the items that the copy beside the results holds. */
+  itemsCopied: z.string().optional(),
   /** Charged to results that were taken out of the file. */
   tokensReplaced: z.number(),
   /** True from when a go has fetched every result that the server holds, until the next begins. */
@@ -56,6 +63,10 @@ export function readManifest(results: string): Manifest | undefined {
 
 export function writeManifest(results: string, manifest: Manifest): void {
   writeFileAtomic.sync(manifestPath(results), `${JSON.stringify(manifest, null, 2)}\n`);
+}
+
+export function removeResults(results: string): void {
+  for (const path of [results, manifestPath(results)]) rmSync(path, { force: true });
 }
 
 /** `growing` forgives a last line that a running or killed batch has only half written. */

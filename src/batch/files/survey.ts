@@ -9,13 +9,13 @@ import type { Source } from "../../support/text-file.ts";
 import { quote } from "../../support/text.ts";
 import { isSteady, promptInTime } from "../../task/prompt-digest.ts";
 import { type AnyTask, isTemplated } from "../../task/task.ts";
-import { readItems } from "./items.ts";
+import { type ItemSource, readItems } from "./items.ts";
 
 /** A prompt function may wait on a disk or a database. */
 const PROMPTS_AT_ONCE = 16;
 
 export interface Survey {
-  source: Source;
+  source: ItemSource;
   total: number;
   /** Changes when any item does, but not when the file is only saved differently. */
   fingerprint: string;
@@ -24,7 +24,7 @@ export interface Survey {
 }
 
 /** Names the first item that could not run. */
-export async function surveyItems(source: Source, task?: AnyTask): Promise<Survey> {
+export async function surveyItems(source: ItemSource, task?: AnyTask): Promise<Survey> {
   const lines = new Map<string, number>();
   const fingerprint = new Fingerprint();
   const requests = task && new Requests(task);

@@ -91,9 +91,9 @@ export class Segment {
   }
 
   private async admitAll(): Promise<void> {
-    const { items, limits, dispatch } = this.request;
-    for (const { item, ...own } of items) {
-      const request = { ...own, dispatch, limits };
+    const { items, limits, dispatch, trace } = this.request;
+    for (const { item, inputDigest: _inputDigest, ...own } of items) {
+      const request = { ...own, dispatch, limits, trace };
       const pinned = this.pins.get(request.task) ?? (await this.lookUp(request));
       const ready = () => this.hasRoom(pinned) || this.mustStop();
       while (!this.mustStop() && (this.pace.paused || !ready())) {
