@@ -2,10 +2,12 @@ import { randomUUID } from "node:crypto";
 import type { Activities } from "../contract/activities.ts";
 import type { Call, PrepareCall, ProposeCall } from "../contract/calls.ts";
 import type { WorkerTraits } from "../contract/pinned.ts";
+import type { RunRequest } from "../contract/request.ts";
 import type { AnyTask } from "../task/task.ts";
 import { fetchRecorded, outlineIn } from "../temporal/records.ts";
 import { Context } from "../temporal/sdk.ts";
 import { searchability } from "../temporal/search-attributes.ts";
+import { tracingHere, underTrace } from "../tracing/context.ts";
 import { dispatch } from "../turn/dispatch.ts";
 import { gather } from "../turn/gather.ts";
 import { prepare } from "../turn/prepare.ts";
@@ -19,6 +21,7 @@ import { storeLargePrompt, storeLargeReply, withStoredFields } from "./large-fie
 import { PaidCalls } from "./paid-calls.ts";
 import { pinRequest } from "./pin.ts";
 import { proposeMany } from "./propose-many.ts";
+import { traceRun } from "./trace.ts";
 
 export interface ActivityOptions {
   /**
@@ -62,6 +65,7 @@ export function activitiesFor(
     mendloopPin: async (request) => ({
       ...(await pinRequest(client(), registry, request)),
       ...(await traits()),
+      tracing: await tracingHere(),
     }),
     mendloopPrepare: (call) => withExpiries((signalUntil) => prepareOne(call, signalUntil)),
     mendloopPropose: (call) => withExpiries((signalUntil) => proposeOne(call, signalUntil)),
@@ -76,6 +80,7 @@ export function activitiesFor(
     mendloopDispatch: (call) =>
       withExpiries((signalUntil) => perform(registry, dispatch, call, signalUntil)),
     mendloopJoin: (id, request) => heartbeating((unwanted) => join(id, request, unwanted)),
+    mendloopTrace: (run) => traceRun(registry, run),
     mendloopRecord: async (report) => ({ ...report, worker }),
   };
 }
@@ -83,13 +88,18 @@ export function activitiesFor(
 async function perform<C extends Call, Result extends object>(
   registry: Registry,
   work: Work<C, Result>,
-  call: C,
+  call: C & Pick<RunRequest, "trace">,
   signalUntil: SignalUntil,
 ) {
   const { workflowId } = Context.current().info.workflowExecution!;
-  return serve(registry, work, await withStoredFields(client(), call), {
-    now: Date.now,
-    signal: signalUntil(call.expiresAt),
-    recordedOutline: async (digest) => outlineIn(await fetchRecorded(client(), workflowId), digest),
-  });
+  const whole = await withStoredFields(client(), call);
+  const serving = () =>
+    serve(registry, work, whole, {
+      now: Date.now,
+      signal: signalUntil(call.expiresAt),
+      recordedOutline: async (digest) =>
+        outlineIn(await fetchRecorded(client(), workflowId), digest),
+    });
+  // Spans that the task's own code makes, or its HTTP client, belong in the caller's trace.
+  return call.trace ? underTrace(call.trace, serving) : serving();
 }

@@ -15,8 +15,9 @@ import type { Fault } from "./faults.ts";
 import type { Outcome } from "./outcome.ts";
 import type { Pinned, WorkerTraits } from "./pinned.ts";
 import type { RunRequest, SentRequest } from "./request.ts";
+import type { EndedRun, Tracing } from "./traced.ts";
 
-export type PinResult = (Pinned | Fault) & WorkerTraits;
+export type PinResult = (Pinned | Fault) & WorkerTraits & { tracing?: Tracing };
 
 export interface Activities {
   mendloopPin(request: SentRequest): Promise<PinResult>;
@@ -27,6 +28,8 @@ export interface Activities {
   mendloopGather(call: GatherCall): Promise<Timed<Gathered>>;
   mendloopDispatch(call: DispatchCall): Promise<Timed<SendResult | Fault>>;
   mendloopJoin(id: string, request: RunRequest): Promise<Outcome>;
+  /** Makes a run's spans. It is local, so its argument stays out of the history. */
+  mendloopTrace(run: EndedRun): Promise<void>;
   /** Gives its argument back with a name for its worker, which puts both in the history. */
   mendloopRecord(report: SegmentReport): Promise<SegmentReport & { worker: string }>;
 }

@@ -4,6 +4,7 @@ import { activitiesFor } from "../activities/index.ts";
 import type { WorkerTraits } from "../contract/pinned.ts";
 import type { AnyTask } from "../task/task.ts";
 import { Worker } from "../temporal/sdk.ts";
+import { underTrace } from "../tracing/context.ts";
 import { workflowBundle } from "./bundle.ts";
 import type { Session } from "./session.ts";
 import { standInHeartbeats } from "./stand-in-heartbeats.ts";
@@ -37,7 +38,11 @@ interface ServeOptions extends Pick<WorkerTraits, "skipsMetrics" | "hasPrivateQu
 }
 
 /** Starts a worker for tasks. Whatever could be slow happens before it takes its first run. */
-export async function serveTasks(
+export const serveTasks: typeof startServing = (...args) =>
+  // The worker would otherwise do all its runs under the span in which it happened to be made.
+  underTrace(undefined, () => startServing(...args));
+
+async function startServing(
   session: Session,
   tasks: readonly AnyTask[],
   { taskQueue, ...known }: ServeOptions,

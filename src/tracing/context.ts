@@ -1,6 +1,7 @@
 // Carries a span from one process to another. With no OpenTelemetry SDK registered, it loads nothing.
 import type { Context } from "@opentelemetry/api";
 import type { TraceContext } from "../contract/request.ts";
+import type { Tracing } from "../contract/traced.ts";
 
 export type Api = typeof import("@opentelemetry/api");
 
@@ -46,4 +47,12 @@ export async function underTrace<T>(
   if (!isTracing()) return body();
   const api = await loadApi();
   return api.context.with(contextOf(api, parent), body);
+}
+
+/** How runs are to be traced from this process, if at all. */
+export async function tracingHere(): Promise<Tracing | undefined> {
+  if (!isTracing()) return undefined;
+  const setting = process.env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT ?? "";
+  const content = /^(true|span_only|span_and_event)$/i.test(setting.trim());
+  return { content, parent: await callerTrace() };
 }

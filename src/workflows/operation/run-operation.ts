@@ -8,6 +8,7 @@ import { Run, type RunSetup } from "../../loop/run.ts";
 import { Stop } from "../../loop/stop.ts";
 import { countOutcome, tracer } from "./observe.ts";
 import { withPorts } from "./temporal-ports.ts";
+import { beginTrace, type RunTrace } from "./tracing.ts";
 
 export interface Operation extends Pick<RunSetup, "operation" | "request" | "startedAt"> {
   pinned: PinResult;
@@ -19,7 +20,8 @@ export interface Operation extends Pick<RunSetup, "operation" | "request" | "sta
 
 /** Runs the loop inside the current workflow. */
 export async function runOperation(operation: Operation): Promise<Outcome> {
-  const { pinned } = operation;
+  const { pinned, request, startedAt } = operation;
+  const trace = pinned.tracing && beginTrace(pinned.tracing, request, startedAt);
   const outcome =
     pinned.kind === "fault"
       ? outcomeUnbegun(
@@ -27,17 +29,24 @@ export async function runOperation(operation: Operation): Promise<Outcome> {
           operation.request,
           new Stop("task_error", pinned.message),
         )
-      : await withPorts(pinned, (ports) => runLoop(begin(operation, pinned, ports)));
+      : await withPorts(pinned, (ports) => runLoop(begin(operation, pinned, ports, trace)));
   tracer.decided?.({ outcome });
   if (!pinned.skipsMetrics) countOutcome(outcome);
+  if (trace) await trace.end(outcome);
   return outcome;
 }
 
-function begin({ adapt, watch, ...setup }: Operation, pinned: Pinned, ports: Ports): Run {
+function begin(
+  { adapt, watch, ...setup }: Operation,
+  pinned: Pinned,
+  given: Ports,
+  trace?: RunTrace,
+): Run {
+  const ports = adapt?.(given) ?? given;
   const run = new Run({
     ...setup,
     pinned,
-    ports: adapt?.(ports) ?? ports,
+    ports: trace?.adapt(ports) ?? ports,
     onCall(each) {
       watch?.(each);
       tracer.began?.(each.progress());

@@ -23,7 +23,7 @@ const GRACE_MS = 2000;
 /** They take no time, and end with their worker. Only a process that stood still could pass this. */
 export const LOCAL_ACTIVITY_TIMEOUT = "1h";
 
-const local = proxyLocalActivities<Activities>({
+export const local = proxyLocalActivities<Activities>({
   startToCloseTimeout: LOCAL_ACTIVITY_TIMEOUT,
   retry: { maximumAttempts: 2, initialInterval: 10 },
 });
