@@ -8,6 +8,8 @@ export interface Index {
   /** The name of each filter, in the order of a summary's facets. */
   facets: string[];
   summaries: Summary[];
+  /** The positions of the summaries, in the order that they are listed. */
+  order: number[];
   /** Details are packed in bundles, and a bundle is unpacked when one of its items is opened. */
   itemsPerBundle: number;
 }
@@ -29,7 +31,7 @@ declare const document: {
 
 export function browseItems(): void {
   const ITEMS_PER_STEP = 50;
-  const { facets, summaries, itemsPerBundle } = JSON.parse(
+  const { facets, summaries, order, itemsPerBundle } = JSON.parse(
     document.getElementById("index").textContent,
   ) as Index;
   const facetOf = (summary: Summary, facet: number) => summary[facet + 2] as string[];
@@ -123,7 +125,7 @@ export function browseItems(): void {
     const matches = (summary: Summary) =>
       summary[0].toLowerCase().includes(text) &&
       wanted.every((value, facet) => value === "" || facetOf(summary, facet).includes(value));
-    [matching, shown] = [[...summaries.keys()].filter((at) => matches(summaries[at]!)), 0];
+    [matching, shown] = [order.filter((at) => matches(summaries[at]!)), 0];
     tally.textContent = `${count(matching.length)} of ${count(summaries.length)} items`;
     list.replaceChildren();
     showMore();

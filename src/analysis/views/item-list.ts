@@ -25,6 +25,7 @@ export async function addItemList(
   const length = Math.min(Math.max(Math.floor(CHARS_FOR_ALL / total), LEAST_CHARS), CELL_CHARS);
   const facets = facetsOf(reports);
   const summaries: Summary[] = [];
+  const [withValue, withoutValue] = [[] as number[], [] as number[]];
   const list = page.element("div", "The list of items needs JavaScript.");
   list.setAttribute("id", "items");
   page.add(page.element("h2", "Items"), list);
@@ -40,12 +41,18 @@ export async function addItemList(
       const values = Object.values(facets).map((facet) =>
         [...new Set(facet(details, listing.name))].filter((value) => value !== undefined),
       );
+      (details.valid ? withValue : withoutValue).push(summaries.length);
       summaries.push([String(item), score === undefined ? "" : decimal(score), ...values]);
       if (bundle.push(shortened({ input, result }, length)) === ITEMS_PER_BUNDLE) pack();
     }
   }
   if (bundle.length > 0) pack();
-  const index: Index = { facets: Object.keys(facets), summaries, itemsPerBundle: ITEMS_PER_BUNDLE };
+  const index: Index = {
+    facets: Object.keys(facets),
+    summaries,
+    order: [...withoutValue, ...withValue],
+    itemsPerBundle: ITEMS_PER_BUNDLE,
+  };
   page.addData("index", index);
   page.addScript(browseItems);
 }

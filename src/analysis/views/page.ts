@@ -10,6 +10,7 @@ body { max-width: 76rem; margin: 2rem auto; padding: 0 1.25rem }
 h1 { font-size: 1.6rem; margin-bottom: .25rem } h2 { font-size: 1.1rem; margin: 1.75rem 0 .5rem }
 section { overflow-x: auto } table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { text-align: left; padding: .25rem 1.25rem .25rem 0; border-bottom: 1px solid #8884 }
+.tables { display: flex; flex-wrap: wrap; gap: 0 3.5rem } section p { max-width: 36rem }
 .plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(30rem, 100%), 1fr)); gap: 0 2rem }
 svg { max-width: 100%; height: auto } p { margin: .4rem 0 } summary { cursor: pointer }
 pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #8882; padding: .6rem; margin: .4rem 0 }
@@ -43,6 +44,7 @@ export class Page {
     head: PageNode;
     body: PageNode;
   };
+  private tables?: PageNode;
 
   constructor(title: string) {
     this.document.head.append(this.element("title", "mendloop report"));
@@ -79,7 +81,19 @@ export class Page {
     this.add(this.element("script", code));
   }
 
-  addSection({ title, rows: [header = [], ...rows], notes = [] }: Section): void {
+  addSection(section: Section): void {
+    this.tables ??= this.addBox("tables");
+    this.tables.append(this.section(section));
+  }
+
+  private addBox(className: string): PageNode {
+    const box = this.element("div");
+    box.setAttribute("class", className);
+    this.add(box);
+    return box;
+  }
+
+  private section({ title, rows: [header = [], ...rows], notes = [] }: Section): PageNode {
     const row = (tag: string, cells: string[]) =>
       this.element("tr", ...cells.map((cell) => this.element(tag, cell)));
     const table = this.element(
@@ -87,13 +101,11 @@ export class Page {
       row("th", header),
       ...rows.map((cells) => row("td", cells)),
     );
-    this.add(
-      this.element(
-        "section",
-        this.element("h2", title),
-        ...(header.length > 0 ? [table] : []),
-        ...notes.map((note) => this.element("p", note)),
-      ),
+    return this.element(
+      "section",
+      this.element("h2", title),
+      ...(header.length > 0 ? [table] : []),
+      ...notes.map((note) => this.element("p", note)),
     );
   }
 
@@ -105,14 +117,11 @@ export class Page {
         style: { fontSize: "12px" },
         ...options,
       }) as PageNode;
-    const grid = this.element(
-      "div",
+    this.addBox("plots").append(
       ...plots.map(([title, options]) =>
         this.element("div", this.element("h2", title), draw(options)),
       ),
     );
-    grid.setAttribute("class", "plots");
-    this.add(grid);
   }
 
   toString(): string {

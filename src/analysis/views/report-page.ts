@@ -17,6 +17,9 @@ const MOST_GROUPS_PLOTTED = 30;
 export async function reportPage(findings: Findings, listings: Listing[]): Promise<string> {
   const { cohorts, gate } = findings;
   const page = new Page(cohorts.map(({ name }) => name).join(" and "));
+  const link = page.element("a", "Go to the items");
+  link.setAttribute("href", "#items");
+  page.add(page.element("p", link));
   if (gate) page.add(page.element("p", gateSentence(gate)));
   for (const report of cohorts) {
     const prefix = cohorts.length > 1 ? `${report.name}: ` : "";
@@ -49,7 +52,7 @@ function plotsOf(report: Report): [string, Plot.PlotOptions][] {
   const plots: [string, Plot.PlotOptions | false][] = [
     ["Outcomes", bars(outcomes, colourOf)],
     [
-      `Score by ${by}, with its interval and its worst to best case`,
+      `Score by ${by}`,
       score && groups && groups.length <= MOST_GROUPS_PLOTTED ? groupScores(groups) : false,
     ],
     [
@@ -132,9 +135,15 @@ function groupScores(groups: Group[]): Plot.PlotOptions {
   }));
   const band = { x1: "worstCase", x2: "bestCase", y: "row", inset: -0.5 };
   return {
-    height: 50 + 26 * data.length,
+    height: 60 + 26 * data.length,
     marginLeft: 190,
-    x: { label: null, grid: true, nice: true },
+    marginBottom: 40,
+    x: {
+      label: "line: 95% interval; band: worst to best case",
+      labelArrow: false,
+      grid: true,
+      nice: true,
+    },
     y: rowAxis(groups.map((group) => clip(groupLabel(group), 28))),
     marks: [
       Plot.barX(data, {

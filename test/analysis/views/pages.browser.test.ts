@@ -3,13 +3,15 @@ import { defineTask } from "../../../src/index.ts";
 import { scriptedModel } from "../../../src/testing/index.ts";
 import { openPage } from "../../helpers/browser.ts";
 import { evalJob, FORBIDDEN, job, MALFORMED, VALID } from "../../helpers/eval-job.ts";
-import { client, jsonl, model, workspace } from "../../helpers/fixtures.ts";
+import { client, jsonl, model, parseLines, workspace } from "../../helpers/fixtures.ts";
 import { seeded } from "../../helpers/random.ts";
 
 const HOSTILE =
   '</pre></svg><img src=x onerror="document.title=1"><script>document.title=1</script>\n\n# big [link](x) ![i](x) ```';
 
-test("the report is one page with its plots, in which model text stays text", async () => {
+const TOPICS = ["arithmetic", "geography", "history", "physics"];
+
+test("the report is one page with its plots and items, in which every text stays text", async () => {
   const random = seeded(3);
   const answer = () => {
     const draw = random();
@@ -28,7 +30,7 @@ test("the report is one page with its plots, in which model text stays text", as
     required: ["verdict"],
     additionalProperties: false,
   };
-  const { run, path } = workspace({
+  const { run, path, read } = workspace({
     "task.json": {
       name: "judge",
       model: server.model,
@@ -37,21 +39,47 @@ test("the report is one page with its plots, in which model text stays text", as
       limits: { deadline: "2s" },
     },
     "items.jsonl": jsonl([
-      { id: "<b>first</b>" },
-      ...Array.from({ length: 299 }, (_, id) => ({ id })),
+      { id: "<b>first</b>", topic: "history", note: HOSTILE },
+      ...Array.from({ length: 299 }, (_, id) => ({ id, topic: TOPICS[id % 4] })),
     ]),
   });
   await run("batch task.json items.jsonl --out results.jsonl --concurrency 50");
-  await run("report results.jsonl --score /verdict --html report.html");
+  await run("report results.jsonl --score /verdict --by topic --html report.html");
+  await run("report results.jsonl --score /verdict --by note --html by-note.html");
 
   const { page, outside, shoot } = await openPage();
   await page.goto(`file://${path("report.html")}`);
-  await shoot("report", { clip: { x: 0, y: 0, width: 1280, height: 530 } });
-  const item = page.locator("details", { hasText: "<b>first</b>: attempts" });
+  await shoot("report", { clip: { x: 0, y: 0, width: 1280, height: 620 } });
+  const items = page.locator("details");
+  expect(await items.count()).toBe(50);
+  await page.getByLabel("reason").selectOption("attempts");
+  await page.getByLabel("group").selectOption("history");
+  await page.getByLabel("error").selectOption("json_invalid");
+  const expected = parseLines(read("results.jsonl")).filter(
+    ({ item, reason, steps }) =>
+      reason === "attempts" &&
+      (item % 4 === 2 || item === "<b>first</b>") &&
+      steps.some(({ errors }) => errors[0].code === "json_invalid"),
+  );
+  expect(await items.count()).toBe(expected.length);
+
+  const item = items.filter({ hasText: "<b>first</b>" });
   await item.locator("summary").click();
-  expect(await item.locator("pre").innerText()).toBe(HOSTILE);
-  expect(await page.locator("svg").count()).toBe(4);
-  expect(await page.locator("script, img, b, a").count()).toBe(0);
+  await item.getByText("Attempt 2, mock: invalid").waitFor();
+  expect(await item.locator("pre").allInnerTexts()).toEqual([
+    "<b>first</b>",
+    "history",
+    HOSTILE,
+    HOSTILE,
+  ]);
+  expect(await page.locator("img, b").count()).toBe(0);
+  await shoot("report-item");
+
+  await page.goto(`file://${path("by-note.html")}`);
+  await page.getByLabel("group").selectOption(HOSTILE);
+  expect(await items.count()).toBe(1);
+  expect(await page.locator("svg").count()).toBe(5);
+  expect(await page.locator("script:not([type]), img, b").count()).toBe(1);
   expect([await page.title(), outside]).toEqual(["mendloop report", []]);
 });
 
