@@ -34,5 +34,5 @@ if [ ! -f "$1.gguf" ]; then
 fi
 
 LD_PRELOAD=$native exec llama/bin/llama-server --model "$1.gguf" --alias "$1" --host 127.0.0.1 --port "${2:-8080}" \
-  --parallel 8 --ctx-size 16384 --kv-unified --threads "${THREADS:-$(nproc)}" --cache-ram 2048 --no-webui \
+  --parallel 8 --ctx-size 16384 --flash-attn off --threads "${THREADS:-$(nproc)}" --cache-ram 2048 --no-webui \
   --chat-template-file "$here/chatml.jinja" --chat-template-kwargs "{\"no_think\": $no_think}"

@@ -19,7 +19,7 @@ export async function pinRequest(
   if (problem) return fault("bad_task", problem);
   try {
     const whole = request?.storedInput ? await withWholeInput(client, request) : request;
-    const pinned = await Promise.resolve(pinTask(registry, whole));
+    const pinned = await pinTask(registry, whole);
     return pinned.kind === "fault" ? pinned : await storeLargeOutline(client, pinned);
   } catch (error) {
     if (error instanceof PayloadGone) return fault("bad_task", error.message);

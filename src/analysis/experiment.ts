@@ -67,6 +67,10 @@ export interface ExperimentReport {
 }
 
 const COMPARED = [
+  ["auto", "feedback"],
+  ["auto", "resample"],
+  ["fields", "feedback"],
+  ["hint", "resample"],
   ["feedback", "resample"],
   ["feedback", "bare"],
   ["bare", "resample"],

@@ -6,7 +6,10 @@ import { UsageError } from "../support/errors.ts";
 import { jsonBytes, takeBytes } from "../support/json.ts";
 import { quote } from "../support/text.ts";
 
-export interface BatchItem<Input = unknown> extends Pick<RunRequest, "draft" | "draftOrigin"> {
+export interface BatchItem<Input = unknown> extends Pick<
+  RunRequest,
+  "draft" | "draftErrors" | "draftOrigin"
+> {
   /** Default: its number, from 1. */
   id?: ItemId;
   input?: Input;

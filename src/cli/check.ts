@@ -18,7 +18,12 @@ const rowSchema = z.looseObject({
   toolCalls: z.array(z.object({ name: z.string(), arguments: z.unknown() })).optional(),
   reasoning: z.unknown().optional(),
   patches: z.string().optional(),
+  fields: z.unknown().optional(),
 });
+
+const fieldsSchema = z
+  .array(z.object({ key: z.string(), path: z.string(), drops: z.string().optional() }))
+  .optional();
 
 export default async function check(
   path: string,
@@ -40,6 +45,8 @@ export default async function check(
         toolCalls: row.toolCalls,
         reasoning: typeof row.reasoning === "string" ? row.reasoning : undefined,
         patches: row.patches,
+        fields:
+          row.patches === undefined ? undefined : parseOrExplain(fieldsSchema, row.fields, where),
       });
     const checked = await checkRow().catch((error: unknown) => {
       note(`mendloop: ${where}: ${messageOf(error)}`);

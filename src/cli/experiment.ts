@@ -32,7 +32,7 @@ import {
 } from "./fill-file.ts";
 import { note, onInterrupt, type OutputFlags, printResult } from "./output.ts";
 import { reportWriter } from "./report-file.ts";
-import { editedModel, loadOne, modelAt, requireKey, type TaskFlags } from "./task-flags.ts";
+import { editedModel, loadOne, modelAt, requireUsable, type TaskFlags } from "./task-flags.ts";
 
 interface Flags extends TaskFlags, BatchFlags, OutputFlags {
   models?: string[];
@@ -48,7 +48,7 @@ export default async function experiment(
   checkBatchFlags(flags);
   const task = await loadOne(path, flags);
   const design = designExperiment(task, modelsOf(task, flags.models), flags.seed, flags.arms);
-  for (const variant of design.variants) requireKey(variant, path);
+  for (const variant of design.variants) await requireUsable(variant, path);
   const source = await openSource(itemsPath);
   const survey = await surveyItems(source, task);
   const items = () => readItems(source);

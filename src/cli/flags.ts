@@ -51,15 +51,19 @@ export function withTaskFlags(command: Command): Command {
     .optionsGroup("Edit the task:")
     .option("--name <task>", "which task of a module that exports several")
     .option("--model <name>", "the model's name")
-    .option("--provider <provider>", "openai, anthropic or openai-compatible")
+    .option(
+      "--provider <provider>",
+      "openai-compatible, openai, anthropic, google, azure or another AI SDK provider",
+    )
     .option("--base-url <url>", "the model server")
     .option("--api-key-env <variable>", "the variable that holds the key")
     .option("--max-output-tokens <n>", "the cap on one reply", number)
-    .option("--repair <strategy>", "auto, regenerate, patch, resample or bare")
+    .option("--repair <strategy>", "auto, fields, hint, resample, regenerate, patch or bare")
     .option("--max-attempts <n>", "answers put up for validation, the first included", number)
     .option("--deadline <duration>", "such as 10s or 500ms", milliseconds)
     .option("--max-dispatches <n>", "jobs that may be sent", number)
     .option("--max-transport-retries <n>", "repeats after a 429, a 5xx or a lost call", number)
     .option("--max-evidence-actions <n>", "evidence actions in a run", number)
-    .option("--max-tokens <n>", "input plus output tokens in a run", number);
+    .option("--max-tokens <n>", "input plus output tokens in a run", number)
+    .option("--max-cost <dollars>", "what a run may cost", number);
 }

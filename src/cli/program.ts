@@ -73,7 +73,7 @@ export function buildProgram(): Command {
 
   const experiment = command(
     "experiment <task> <items>",
-    "measure whether feedback beats asking again",
+    "measure which way of repairing works best",
     () => import("./experiment.ts"),
   )
     .requiredOption(
@@ -87,7 +87,7 @@ export function buildProgram(): Command {
     )
     .option(
       "--arms <arm,...>",
-      "default: feedback, resample, bare, patch, and evidence-1 to -3 where they apply",
+      "default: auto, fields, hint, feedback, resample, bare, patch, and evidence-1 to -3 where they apply",
       list,
     )
     .option("--seed <n>", "shuffles the order of the arms", number, 1);

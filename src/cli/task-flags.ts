@@ -8,7 +8,7 @@ import { defined } from "../support/json.ts";
 import { parseOrExplain } from "../support/parse.ts";
 import type { TaskDefinition } from "../task/definition.ts";
 import { loadTasks } from "../task/files/task-file.ts";
-import { type AnyTask, buildTask, checkKey } from "../task/task.ts";
+import { type AnyTask, buildTask, checkKey, ratesOf } from "../task/task.ts";
 import { slipsIn } from "../validation/slips.ts";
 import { isStandardSchema } from "../validation/standard-schema.ts";
 import { note } from "./output.ts";
@@ -49,7 +49,7 @@ export async function loadEdited(path: string, flags: TaskFlags): Promise<AnyTas
   for (const task of tasks) noteMisspellings(task, path);
   const settings = defined({ maxOutputTokens: flags.maxOutputTokens, repair: flags.repair });
   if (Object.keys({ ...limits, ...settings, ...modelFlags(flags) }).length === 0) return tasks;
-  return tasks.map(({ definition }) =>
+  return tasks.map(({ definition, resolveFrom }) =>
     buildTask(
       {
         ...definition,
@@ -58,6 +58,7 @@ export async function loadEdited(path: string, flags: TaskFlags): Promise<AnyTas
         limits: { ...definition.limits, ...limits },
       },
       `${path} with these flags`,
+      resolveFrom,
     ),
   );
 }
@@ -121,7 +122,7 @@ export async function targetOf(
         `${path}: there is no such file; to start a worker's task by name, add --task-queue`,
       );
     const task = await loadOne(path, flags);
-    requireKey(task, path);
+    await requireUsable(task, path);
     return { name: task.name, task, serve: { tasks: [task] } };
   }
   const fixed = (
@@ -137,9 +138,11 @@ export async function targetOf(
   return { name: task?.name ?? path, task, limits: limitFlags(flags), serve: { taskQueue } };
 }
 
-export function requireKey(task: AnyTask, path: string): void {
+/** Throws if a key is not set, or a price is unknown under a limit on cost. */
+export async function requireUsable(task: AnyTask, path: string): Promise<void> {
   try {
     checkKey(task);
+    if (task.limits.maxCost !== undefined) await ratesOf(task);
   } catch (error) {
     throw new UsageError(`${path}: ${(error as Error).message}`);
   }

@@ -7,7 +7,7 @@ import { startWorker } from "../worker.ts";
 import { configuredConverter, plainClientSettings } from "./connect.ts";
 import { EXIT } from "./exit.ts";
 import { onInterrupt, type OutputFlags, printResult } from "./output.ts";
-import { loadEdited, requireKey, type TaskFlags } from "./task-flags.ts";
+import { loadEdited, requireUsable, type TaskFlags } from "./task-flags.ts";
 import { rememberTask } from "./task-index.ts";
 
 interface Flags extends TaskFlags, OutputFlags {
@@ -22,7 +22,7 @@ export default async function worker(paths: string[], flags: Flags): Promise<num
   const tasks = [];
   for (const path of paths) {
     for (const task of await loadEdited(path, flags)) {
-      requireKey(task, path);
+      await requireUsable(task, path);
       rememberTask(task, path, taskQueue);
       tasks.push(task);
     }

@@ -9,7 +9,7 @@ export type ItemId = string | number;
 
 export interface SegmentItem extends Pick<
   SentRequest,
-  "task" | "input" | "storedInput" | "draft" | "draftOrigin"
+  "task" | "input" | "storedInput" | "draft" | "draftErrors" | "draftOrigin"
 > {
   item: ItemId;
   /** With a stored input: the digest that its result will have. */

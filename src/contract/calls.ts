@@ -1,9 +1,10 @@
 // What workflows and activities say to each other. Histories store all of it.
 import type { Json } from "../support/json.ts";
 import type { Fault } from "./faults.ts";
-import type { Message, ModelReply } from "./messages.ts";
+import type { Finding } from "./finding.ts";
+import type { Feature, JsonSchema, Message, ModelReply } from "./messages.ts";
 import type { Grounding, Issue, Step } from "./outcome.ts";
-import type { TaskDigests } from "./pinned.ts";
+import type { Repair, TaskDigests } from "./pinned.ts";
 import type { Stored } from "./stored.ts";
 
 export interface Call {
@@ -33,8 +34,28 @@ export interface Prepared {
   promptDigest?: string;
   /** The estimated input of the first call. */
   promptTokens: number;
+  narrowed?: Narrowed;
   /** Holds the input and the messages. */
   stored?: Stored;
+}
+
+/** Narrower schemas than the task's own, which a provider's grammar holds one turn to. */
+export interface Narrowed {
+  answer?: JsonSchema;
+  /** The arguments of evidence actions, by name. */
+  actions?: Record<string, JsonSchema>;
+}
+
+/** A field that a repair may ask for by itself. */
+export interface WrongField {
+  /** Its name in that repair's reply, and its place in the value. */
+  key: string;
+  path: string;
+  /** One of the two. With no allowed value, it can only be dropped. */
+  schema?: JsonSchema;
+  allowed?: Json[];
+  /** What `null` removes: the field itself, or the entry of a list that holds it. */
+  drops?: string;
 }
 
 /** A rejected reply, as the next request will show it. */
@@ -43,6 +64,16 @@ export interface Rejection {
   errors: Issue[];
   /** Whether `reply` is a whole JSON value that a patch could apply to. */
   patchable: boolean;
+  /** Present if mending these could cure every error. It is a `slip` if the rest is worth keeping. */
+  fields?: WrongField[];
+  slip?: boolean;
+  narrowed?: Narrowed;
+  /** A hash of the value, or else of the text. */
+  digest?: string;
+  /** The strategies that have brought this very reply back, oldest first. */
+  copied?: Repair[];
+  /** Set for a caller's draft, which the model did not write. */
+  fromCaller?: boolean;
   /** The evidence action that the first error selects. */
   offer?: string;
   /** Holds the reply, as `rejected`. */
@@ -69,6 +100,11 @@ export interface FollowUp {
   action?: string;
   /** Whether the rejected reply goes before `turns`, as the model's own turn. */
   quotesReply?: boolean;
+  /** What the answer is held to instead of the task's schema, and the action instead of its own. */
+  schema?: JsonSchema;
+  parameters?: JsonSchema;
+  /** Whether a task that answers through a tool must call one, so that its grammar binds. */
+  forcesTool?: boolean;
   turns: Message[];
 }
 
@@ -82,8 +118,22 @@ export interface ProposeCall extends Call, Transcript {
   /** Whether the run has an evidence action left. */
   mayGather: boolean;
   maxOutputTokens?: number;
+  /** Whether a reply that loops is stopped. That of the last attempt never is. */
+  cutsLoops?: boolean;
+  /** Which of the task's models to ask, and the features that it has refused. Default: the first. */
+  model?: number;
+  without?: Feature[];
   /** Validate this instead of calling the model. */
-  draft?: { text: string; finishReason?: string };
+  draft?: Draft;
+}
+
+export interface Draft {
+  text: string;
+  finishReason?: string;
+  /** What the caller found wrong with it. */
+  errors?: Finding[];
+  /** Set if a model wrote it in an earlier run, whose verdict `errors` holds. */
+  forked?: boolean;
 }
 
 export interface Valid {
@@ -114,8 +164,22 @@ export type Turn =
   | { kind: "job"; verdict: Verdict }
   | { kind: "action"; action: string; args: Json };
 
+/** What a step keeps of its call. */
+export const CALL_FACTS = [
+  "model",
+  "inputTokens",
+  "outputTokens",
+  "estimated",
+  "cost",
+  "finishReason",
+  "recovered",
+  "repair",
+  "without",
+  "warnings",
+] as const;
+
 export type Proposal = (Turn | Fault) &
-  Pick<Step, "inputTokens" | "outputTokens" | "finishReason" | "recovered" | "repair" | "model"> & {
+  Pick<Step, (typeof CALL_FACTS)[number]> & {
     /** The start of the part of the reply that was judged, unless it is a valid answer. */
     excerpt?: string;
     /** The whole reply, or where it is. */

@@ -26,6 +26,8 @@ export const limitsSchema = z.strictObject({
   maxEvidenceActions: z.int().min(0).max(10),
   /** Input plus output tokens over the whole run, checked before each call. Default: no limit. */
   maxTokens: z.int().min(0).optional(),
+  /** Dollars over the whole run, checked before each call. Default: no limit. */
+  maxCost: z.number().min(0).optional(),
 });
 
 /** Limits as a task or a request gives them: any may be left out, and the deadline may be `10s`. */

@@ -25,7 +25,15 @@ export interface ToolOutput {
 export type ToolChoice = "auto" | "none" | "required" | { name: string };
 
 /** A part of a request that some servers refuse, and that a run can do without. */
-export type Feature = "schema" | "toolChoice" | "stream";
+export const FEATURES = [
+  "schema",
+  "toolChoice",
+  "stream",
+  "strictTools",
+  "chatApi",
+  "responsesApi",
+] as const;
+export type Feature = (typeof FEATURES)[number];
 
 export interface Tool {
   name: string;

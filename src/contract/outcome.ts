@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { limitsSchema } from "./limits.ts";
+import { FEATURES } from "./messages.ts";
+import { REPAIRS } from "./pinned.ts";
 import { FAILURE_REASONS, STOP_REASONS, SUCCESSES } from "./status.ts";
 
 const issue = z.object({
@@ -48,13 +50,23 @@ const step = z.object({
   model: z.string().optional(),
   inputTokens: z.number().optional(),
   outputTokens: z.number().optional(),
+  /** Set if those two are estimates, as the reply was stopped before the provider had counted. */
+  estimated: z.boolean().optional(),
+  /** In dollars. Absent if the price or the usage is unknown. */
+  cost: z.number().optional(),
   /** Present if the call may have cost more than it reported: what it reserved, or 0. */
   unmeteredTokens: z.number().optional(),
+  /** The same in dollars, under a limit on cost. */
+  unmeteredCost: z.number().optional(),
+  /** What was left out of the request, because the server refuses it. */
+  without: z.array(z.enum(FEATURES)).optional(),
+  /** Settings that the provider dropped. A worker reports each once. */
+  warnings: z.array(z.string()).optional(),
   finishReason: z.string().optional(),
   /** What the reader saw past, such as `fence` or `trailing_comma`. */
   recovered: z.array(z.string()).optional(),
   /** How a repair was asked for. */
-  repair: z.enum(["regenerate", "patch", "resample", "bare"]).optional(),
+  repair: z.enum(REPAIRS).optional(),
   /** The name of the evidence action. */
   action: z.string().optional(),
 });
@@ -78,6 +90,8 @@ const progress = z.object({
     outputTokens: z.number(),
     /** Calls that may have cost more than the token sums show. */
     unmeteredCalls: z.int(),
+    /** In dollars, or `null` if a price or all the usage is unknown. Absent in 0.1.0. */
+    cost: z.number().nullable().optional(),
   }),
   elapsedMs: z.number(),
   /** The limits in force. Absent only if the task or the request could not be read. */

@@ -1,9 +1,11 @@
 // What a run fixes at its start, and keeps whatever later happens to its task or its workers.
 import type { Limits } from "./limits.ts";
-import type { JsonSchema, Message, Sampling, Tool } from "./messages.ts";
+import type { JsonSchema, Message, Sampling, Tool, ToolChoice } from "./messages.ts";
 import type { Stored } from "./stored.ts";
 
-export const REPAIR_STRATEGIES = ["auto", "regenerate", "patch", "resample", "bare"] as const;
+export const REPAIRS = ["fields", "hint", "resample", "regenerate", "patch", "bare"] as const;
+export const REPAIR_STRATEGIES = ["auto", ...REPAIRS] as const;
+export type Repair = (typeof REPAIRS)[number];
 export type RepairStrategy = (typeof REPAIR_STRATEGIES)[number];
 
 export interface Pinned {
@@ -23,10 +25,32 @@ export interface RepairStyle {
   repair: RepairStrategy;
   answerTool?: string;
   offersJobTool: boolean;
+  /** Whether its answer is calls to tools of its own, or text. */
+  hasTools?: boolean;
+  /** The evidence action that is offered before the first answer. */
+  firstAction?: string;
+}
+
+/** Dollars per million tokens. */
+export interface Rates {
+  input: number;
+  output: number;
+}
+
+export interface PinnedModel {
+  name: string;
+  role: "model" | "repairModel" | "fallback";
+  requestsPerMinute?: number;
+  /** The most that it may charge. Present only under a limit on cost. */
+  rates?: Rates;
 }
 
 export interface PinnedTask extends RepairStyle {
   model: string;
+  /** The first is `model`. */
+  models?: PinnedModel[];
+  /** Set for the first stage of an experiment, whose one attempt is not the item's last. */
+  goesOnElsewhere?: boolean;
   /** Whether the prompt is only templates, which need no call to be filled in. */
   templated: boolean;
   digests: TaskDigests;
@@ -49,7 +73,7 @@ export interface TaskDigests {
 /** All of a request that comes from the task, rather than from the input or an earlier reply. */
 export interface Outline {
   /** Absent if any part of the prompt is a function. */
-  templates?: { system?: string; messages?: Message[]; prompt?: string };
+  templates?: { system?: string; messages?: Message[] | string; prompt?: string };
   /** One of the two. */
   schema?: JsonSchema;
   schemaFrom?: string;
@@ -59,6 +83,9 @@ export interface Outline {
   /** Tools whose parameters are the schema. */
   answerTools: Omit<Tool, "parameters">[];
   actions: Tool[];
+  /** The task's own tools, whose calls are its answer. */
+  tools?: Tool[];
+  toolChoice?: ToolChoice;
   structuredOutput: boolean;
   settings: Sampling & { maxOutputTokens?: number };
 }

@@ -6,14 +6,24 @@ import type { Step } from "./outcome.ts";
 export const tokensInBytes = (bytes: number) => Math.ceil(bytes / 3);
 export const estimateTokens = (content: unknown) => tokensInBytes(jsonBytes(content));
 
-/** What steps cost against a token limit: reported usage, or the reservation where that is lost. */
-export function tokensCharged(steps: readonly Step[]): number {
-  return steps.reduce(
-    (sum, { inputTokens = 0, outputTokens = 0, unmeteredTokens = 0 }) =>
-      sum + Math.max(inputTokens + outputTokens, unmeteredTokens),
-    0,
-  );
+/** Work that a limit may bound: input plus output tokens, and dollars. */
+export interface Spend {
+  tokens: number;
+  cost: number;
 }
+
+/** What steps count against a limit: reported usage, or the reservation where that is lost. */
+export function charged(steps: readonly Step[]): Spend {
+  const spend = { tokens: 0, cost: 0 };
+  for (const step of steps) {
+    const { inputTokens = 0, outputTokens = 0, unmeteredTokens = 0 } = step;
+    spend.tokens += Math.max(inputTokens + outputTokens, unmeteredTokens);
+    spend.cost += Math.max(step.cost ?? 0, step.unmeteredCost ?? 0);
+  }
+  return spend;
+}
+
+export const tokensCharged = (steps: readonly Step[]) => charged(steps).tokens;
 
 /** What an item cost its batch, abandoned operations included. */
 export function itemTokens({ steps, rerunOf = [] }: Pick<ItemResult, "steps" | "rerunOf">): number {

@@ -58,10 +58,20 @@ async function attempt(run: Run): Promise<Verdict> {
   }
 }
 
-function keepForRepair(run: Run, { reply, errors, patchable, offer, stored }: Invalid): void {
-  run.noteError(errors[0]!);
-  run.transcript.rejection = { reply, errors, patchable, offer, stored };
-  run.transcript.evidence = [];
+function keepForRepair(
+  run: Run,
+  { kind: _kind, grounding: _grounding, ...rejected }: Invalid,
+): void {
+  const { transcript, newestRepair } = run;
+  const before = transcript.rejection;
+  const cameBack = newestRepair && rejected.digest && rejected.digest === before?.digest;
+  run.noteError(rejected.errors[0]!);
+  transcript.rejection = {
+    ...rejected,
+    copied: cameBack ? [...(before.copied ?? []), newestRepair] : undefined,
+  };
+  // What was read before the first answer serves its repair too.
+  if (before) transcript.evidence = [];
 }
 
 function stopForPolicy(run: Run, { error, hint }: Forbidden): never {

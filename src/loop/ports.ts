@@ -9,6 +9,7 @@ import type {
   SendResult,
 } from "../contract/calls.ts";
 import type { Fault } from "../contract/faults.ts";
+import type { Spend } from "../contract/tokens.ts";
 
 /** The loop's whole view of the world. No port throws: trouble comes back as a `Fault`. */
 export interface Ports {
@@ -18,7 +19,7 @@ export interface Ports {
   gather(call: GatherCall, label: string): Promise<Gathered>;
   dispatch(call: DispatchCall, label: string): Promise<SendResult | Fault>;
   /** The most that the run may have been charged, under a limit that it shares with others. */
-  sharedTokens?(): number;
+  sharedBudget?(): Spend;
   /** The most that may travel in one call or result, in a history that it shares with others. */
   inlineBytes?(): number;
 }

@@ -5,6 +5,7 @@ import type { Pinned } from "../contract/pinned.ts";
 import type { RunRequest } from "../contract/request.ts";
 import { duration } from "../support/text.ts";
 import { idempotencyKey } from "./keys.ts";
+import { ModelChoice } from "./model-choice.ts";
 import type { Ports } from "./ports.ts";
 import { newStep, usageOf } from "./steps.ts";
 import { Stop } from "./stop.ts";
@@ -42,22 +43,25 @@ export class Run {
   /** Reservations by the digest of their job. */
   readonly ledger = new Map<string, LedgerEntry>();
   readonly transcript: Transcript = { evidence: [], sent: [] };
+  readonly models: ModelChoice;
   attempts = 0;
   turns = 0;
   evidenceActions = 0;
+  retries = 0;
   prepared?: Prepared;
   /** The answer that passed every check. */
   answer?: Valid;
   grounding?: Grounding;
-  /** Set if a shared token limit, and not its own, is what stopped it. */
+  /** Set if a shared budget, and not its own, is what stopped it. */
   starved?: true;
   /** The start of the newest reply, and of the newest that was rejected. */
   newestReply?: string;
   lastReply?: string;
+  /** How the newest reply was asked for, if it was a repair. */
+  newestRepair?: Step["repair"];
   private readonly setup: RunSetup;
   private readonly startedAt: number;
   private lastError: Issue | null = null;
-  private retries = 0;
 
   constructor(setup: RunSetup) {
     this.setup = setup;
@@ -65,11 +69,16 @@ export class Run {
     this.pinned = setup.pinned;
     this.limits = setup.pinned.limits;
     this.ports = setup.ports;
+    this.models = new ModelChoice(setup.pinned.task?.models);
     this.startedAt = setup.startedAt - (setup.request.draftOrigin?.elapsedMs ?? 0);
     this.deadlineAt = this.startedAt + this.limits.deadline;
   }
 
-  private get timeLeft(): number {
+  get retriesLeft(): number {
+    return this.limits.maxTransportRetries - this.retries;
+  }
+
+  get timeLeft(): number {
     return this.deadlineAt - this.ports.clock.now();
   }
 
@@ -119,10 +128,8 @@ export class Run {
     otherwise: "transport" | "scheduler",
   ): Promise<void> {
     const { clock } = this.ports;
-    if (this.retries >= this.limits.maxTransportRetries) throw new Stop(otherwise, message);
-    const ceiling = Math.min(FIRST_BACKOFF_MS * 2 ** this.retries, LONGEST_BACKOFF_MS);
-    const jitter = (ceiling / 2) * clock.random();
-    const wait = Math.ceil(Math.max(retryAfterMs, ceiling / 2) + jitter);
+    if (this.retriesLeft <= 0) throw new Stop(otherwise, message);
+    const wait = this.nextWait(retryAfterMs, clock.random());
     if (wait >= this.timeLeft) {
       throw new Stop(
         otherwise,
@@ -131,6 +138,12 @@ export class Run {
     }
     this.retries += 1;
     await clock.until(this.deadlineAt, clock.sleep(wait));
+  }
+
+  /** The wait before the next retry, with this much of its jitter. */
+  nextWait(retryAfterMs: number, jitter = 1): number {
+    const half = Math.min(FIRST_BACKOFF_MS * 2 ** this.retries, LONGEST_BACKOFF_MS) / 2;
+    return Math.ceil(Math.max(retryAfterMs, half) + half * jitter);
   }
 
   noteError(error: Issue): void {

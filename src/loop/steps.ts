@@ -29,8 +29,21 @@ export function usageOf(steps: readonly Step[]): Progress["usage"] {
     modelCalls: calls.length,
     inputTokens: calls.reduce((sum, step) => sum + (step.inputTokens ?? 0), 0),
     outputTokens: calls.reduce((sum, step) => sum + (step.outputTokens ?? 0), 0),
-    unmeteredCalls: calls.filter((step) => step.unmeteredTokens !== undefined).length,
+    unmeteredCalls: calls.filter((step) => isUnmetered(step) || step.estimated).length,
+    cost: costOf(calls),
   };
+}
+
+const isUnmetered = (step: Step) => step.unmeteredTokens !== undefined;
+
+/** A lost call adds nothing to a cost that is otherwise known, but unknown is never given as 0. */
+function costOf(calls: Step[]): number | null {
+  const unpriced = calls.filter(({ cost }) => cost === undefined);
+  const wasAnswered = ({ result, inputTokens }: Step) =>
+    inputTokens !== undefined || (result !== "fault" && result !== "unanswered");
+  if (unpriced.some(wasAnswered)) return null;
+  if (unpriced.length === calls.length && calls.some(isUnmetered)) return null;
+  return calls.reduce((sum, { cost = 0 }) => sum + cost, 0);
 }
 
 function wasUnsent(step: Step): boolean {

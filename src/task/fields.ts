@@ -5,6 +5,25 @@ import { isObject } from "../support/json.ts";
 import { clip, quote } from "../support/text.ts";
 import { memberOf } from "../validation/pointer.ts";
 
+/** A template that is nothing but the input or one field of it, and so may stand for more than text. */
+export const WHOLE_FIELD = /^\s*\{\{\s*input(?:\.([^\s|{}[\]]+)|\[["']([^"']+)["']\])?\s*\}\}\s*$/;
+
+/** The name in such a template, which is `""` for the whole input. */
+export function wholeFieldIn(template: string): string | undefined {
+  const match = WHOLE_FIELD.exec(template);
+  return match ? (match[1] ?? match[2] ?? "") : undefined;
+}
+
+/** A list from the input. A CSV cell or a flag holds one as JSON text. */
+export function listIn(input: unknown, name: string): unknown {
+  const given = name === "" ? input : fieldOf(input, name);
+  try {
+    return typeof given === "string" && /^\s*\[/.test(given) ? JSON.parse(given) : given;
+  } catch {
+    return given;
+  }
+}
+
 /** A field by its dotted name. Spreadsheets change the case of headers, so that is forgiven. */
 export function fieldOf(input: unknown, name: string): unknown {
   const value = dottedMember(input, name);

@@ -1,9 +1,10 @@
-import type { Message } from "../models/model.ts";
+import type { Message, Part } from "../contract/messages.ts";
 import { UsageError } from "../support/errors.ts";
 import { isObject } from "../support/json.ts";
 import { quote } from "../support/text.ts";
 import type { TaskDefinition } from "./definition.ts";
-import { dottedMember } from "./fields.ts";
+import { dottedMember, fieldOf, listIn, wholeFieldIn } from "./fields.ts";
+import { type GivenMessage, toMessages } from "./messages.ts";
 import { KEEP_BRACES, placeholderFor } from "./template-syntax.ts";
 import { type Template, templateOf } from "./template.ts";
 
@@ -18,9 +19,7 @@ export function toPrompt(turns: Turns): (input: unknown) => Promise<Message[]> {
   }
   const parts = [
     system && turn("system", system),
-    ...(Array.isArray(messages)
-      ? messages.map(({ role, content }) => turn(role, content as string))
-      : [messages]),
+    chat(messages),
     prompt && turn("user", prompt),
   ].filter((part) => typeof part === "function");
   const singleBraced = templatesOf(turns).flatMap((template) => template.singleBraced);
@@ -47,6 +46,51 @@ function turn(role: Message["role"], text: Text): (input: unknown) => Promise<Me
   };
 }
 
+function chat(messages: NonNullable<Turns["messages"]>): (input: unknown) => Promise<Message[]> {
+  if (typeof messages === "function")
+    return async (input) => {
+      const given = await messages(input);
+      return Array.isArray(given) && given.length === 0 ? [] : toMessages(given, "messages");
+    };
+  if (typeof messages === "string") {
+    const name = wholeFieldIn(messages)!;
+    const source = name ? `the input's field "${name}"` : "the input";
+    return async (input) => toMessages(listIn(input, name), source);
+  }
+  const written = writtenTurns(messages);
+  return async (input) =>
+    written.map(({ role, content }) => ({
+      role,
+      content:
+        typeof content === "string"
+          ? templateOf(content).render(input)
+          : content.map((part) => filled(part, input)),
+    }));
+}
+
+const writtenTurns = (messages: GivenMessage[]) =>
+  messages.length === 0 ? [] : toMessages(messages, "messages");
+
+/** The fields of a part that are templates. Data without a placeholder may be megabytes long. */
+function templateFields(part: Part): [string, string][] {
+  return Object.entries(part).filter(
+    (field): field is [string, string] =>
+      typeof field[1] === "string" && (field[0] === "text" || field[1].includes("{{")),
+  );
+}
+
+function filled(part: Part, input: unknown): Part {
+  const fields = templateFields(part).map(([key, template]) => {
+    const name = key === "text" ? undefined : wholeFieldIn(template);
+    if (name === undefined) return [key, templateOf(template).render(input)];
+    // This skips the engine, whose limit on length is meant for text.
+    const data = name === "" ? input : fieldOf(input, name);
+    if (typeof data === "string" && data !== "") return [key, data];
+    throw new UsageError(`${template} must be a data URL or an address, got ${quote(data)}`);
+  });
+  return { ...part, ...Object.fromEntries(fields) } as Part;
+}
+
 /** Single braces are ordinary text, unless they name a field or are the input's only way in. */
 function isMeantToBeFilled(name: string, input: unknown, ignoresInput: boolean): boolean {
   if (input === undefined) return false;
@@ -55,7 +99,11 @@ function isMeantToBeFilled(name: string, input: unknown, ignoresInput: boolean):
 }
 
 function sourcesOf({ system, messages = [], prompt }: Turns): unknown[] {
-  const contents = Array.isArray(messages) ? messages.map(({ content }) => content) : [messages];
+  const sourcesIn = ({ content }: Message) =>
+    typeof content === "string"
+      ? [content]
+      : content.flatMap(templateFields).map(([, text]) => text);
+  const contents = Array.isArray(messages) ? writtenTurns(messages).flatMap(sourcesIn) : [messages];
   return [system, ...contents, prompt];
 }
 
@@ -68,9 +116,17 @@ function templatesOf(turns: Turns): Template[] {
 /** What the turns read of the input, as in `Template`. A function that takes it may read it all. */
 function readsOf(turns: Turns): Template["reads"] {
   const takesInput = (source: unknown) => typeof source === "function" && source.length > 0;
-  if (sourcesOf(turns).some(takesInput)) return [undefined];
-  return templatesOf(turns).flatMap(({ reads }) => reads);
+  if (!knownReads.has(turns)) {
+    const readsAll = sourcesOf(turns).some(takesInput);
+    knownReads.set(
+      turns,
+      readsAll ? [undefined] : templatesOf(turns).flatMap(({ reads }) => reads),
+    );
+  }
+  return knownReads.get(turns)!;
 }
+
+const knownReads = new WeakMap<Turns, Template["reads"]>();
 
 export function usesInput(turns: Turns): boolean {
   return readsOf(turns).length > 0;

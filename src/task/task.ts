@@ -1,17 +1,21 @@
 import { type Limits, withDefaults } from "../contract/limits.ts";
-import { isModelSpec, type Model, toModel } from "../models/callable.ts";
+import type { Rates } from "../contract/pinned.ts";
+import { isModelSpec, type Model, type ModelDefinition, toModel } from "../models/callable.ts";
 import type { Message, ModelFunction } from "../models/model.ts";
 import { toScheduler } from "../schedulers/definition.ts";
 import type { Scheduler } from "../schedulers/scheduler.ts";
 import { messageOf, UsageError } from "../support/errors.ts";
+import type { Json } from "../support/json.ts";
 import { parseOrExplain } from "../support/parse.ts";
 import { checkRulePaths, type Policy, toPolicy } from "../validation/policy.ts";
-import type { Schema } from "../validation/schema.ts";
+import { type AnySchema, type Schema, toSchema } from "../validation/schema.ts";
 import { definitionSchema, specsSchema } from "./definition-schema.ts";
 import type { TaskDefinition } from "./definition.ts";
 import { argumentCheckOf } from "./evidence-arguments.ts";
+import { checkGroundedPaths, textsFor } from "./grounded.ts";
 import { toPrompt } from "./prompt.ts";
 import { toSchemaSource } from "./schema-source.ts";
+import { type ToolAnswer, Toolbox, type ToolDefinition } from "./toolbox.ts";
 
 /** A checked definition with its parts made ready. It lives on the worker. */
 export interface Task<Input = unknown, Value = unknown> {
@@ -22,7 +26,13 @@ export interface Task<Input = unknown, Value = unknown> {
   readonly policy: Policy;
   readonly scheduler?: Scheduler;
   readonly offersJobTool: boolean;
+  /** Its model, then its repair model if it has one, then its fallbacks. */
   readonly models: Model[];
+  /** Present if its answer is calls to its own tools, or text. */
+  readonly toolbox?: Toolbox;
+  readonly resolveFrom?: string;
+  /** For a gateway, each of whose inputs brings a schema, tools and settings: the task that serves one. */
+  forInput?(input: unknown): AnyTask;
   /** Rejects with a `UsageError` if the model's key is not set. */
   loadModel(): Promise<ModelFunction>;
   /** Both throw a `UsageError` if the input lacks what they need. */
@@ -34,16 +44,28 @@ export interface Task<Input = unknown, Value = unknown> {
 // oxlint-disable-next-line no-explicit-any
 export type AnyTask = Task<any, any>;
 
+/** A definition with `tools`. Its `schema`, if it has one, is that of an answer in text. */
+export type ToolTaskDefinition<Input = unknown, Text = Json> = Omit<
+  TaskDefinition<Input, ToolAnswer<Text>>,
+  "schema" | "tools"
+> & { tools: ToolDefinition[]; schema?: AnySchema<Text> };
+
+export function defineTask<Text = Json, Input = unknown>(
+  definition: ToolTaskDefinition<Input, Text>,
+): Task<Input, ToolAnswer<Text>>;
 export function defineTask<Value = unknown, Input = unknown>(
   definition: TaskDefinition<Input, Value>,
-): Task<Input, Value> {
+): Task<Input, Value>;
+export function defineTask(given: object): AnyTask {
+  const definition = given as TaskDefinition;
   return buildTask(definition, `task ${definition?.name ?? ""}`.trim());
 }
 
-/** `source` opens each error message. */
+/** `source` opens each error message. `resolveFrom` is the task's folder, for its provider packages. */
 export function buildTask<Input, Value>(
   given: TaskDefinition<Input, Value>,
   source: string,
+  resolveFrom?: string,
 ): Task<Input, Value> {
   const limits = withDefaults(parseOrExplain(definitionSchema, given, source).limits);
   const definition = given as TaskDefinition;
@@ -54,32 +76,60 @@ export function buildTask<Input, Value>(
       throw new UsageError(`${source}: ${name}: ${messageOf(error)}`);
     }
   };
-  const { model, scheduler } = definition;
+  const { model, repairModel, scheduler, providerOptions, policy, grounded = [] } = definition;
+  const spares = [definition.fallback ?? []].flat();
+  const specOf = (each?: ModelDefinition) => (each && isModelSpec(each) ? each : undefined);
   const ownScheduler = typeof scheduler !== "object" || "send" in scheduler;
   const specs = {
-    model: isModelSpec(model) ? model : undefined,
+    model: specOf(model),
+    repairModel: specOf(repairModel),
+    fallback: spares.filter(specOf),
     scheduler: ownScheduler ? undefined : scheduler,
   };
   parseOrExplain(specsSchema, specs, source);
-  const schemaFor = field("schema", () => toSchemaSource(definition));
-  const { policy, schema } = definition;
-  if (Array.isArray(policy) && schema)
-    field("policy", () => checkRulePaths(policy, schemaFor(undefined).shape.keys));
+  const models = [model, ...(repairModel ? [repairModel] : []), ...spares].map((each) =>
+    toModel(each, { providerOptions, deadlineMs: limits.deadline, resolveFrom }),
+  );
+
+  const toolbox = field("tools", () => toolboxOf(definition));
+  const schemaFor = toolbox
+    ? () => toolbox.schema
+    : field("schema", () => toSchemaSource(definition));
+  if (definition.schema || toolbox) {
+    const { shape, json } = schemaFor(undefined);
+    if (Array.isArray(policy)) field("policy", () => checkRulePaths(policy, shape.keys));
+    if (!toolbox) field("grounded", () => checkGroundedPaths(grounded, json));
+  }
   field("evidence", () => definition.evidence?.map(argumentCheckOf));
-  const { providerOptions } = definition;
-  const models = [toModel(model, { providerOptions, deadlineMs: limits.deadline })];
+  const prompt = field("prompt", () => toPrompt(definition));
   return {
     name: definition.name,
     limits,
     definition: given,
+    models,
+    toolbox,
     schemaFor,
-    promptFor: field("prompt", () => toPrompt(definition)),
+    async promptFor(input) {
+      for (const rule of grounded) textsFor(rule, input);
+      return prompt(input);
+    },
     policy: field("policy", () => toPolicy(policy)),
     scheduler: scheduler && field("scheduler", () => toScheduler(scheduler)),
     offersJobTool: typeof scheduler === "object" && scheduler.offerTool === true,
-    models,
     loadModel: () => models[0]!.load(),
+    resolveFrom,
   };
+}
+
+function toolboxOf(definition: TaskDefinition): Toolbox | undefined {
+  const { tools, toolChoice, schema, jsonSchema, scheduler } = definition;
+  if (!tools && toolChoice) throw new UsageError("is missing, but toolChoice needs it");
+  if (!tools) return undefined;
+  const rivals = ["schemaFrom", "answerTool", "evidence"] as const;
+  const offersJobTool = typeof scheduler === "object" && scheduler.offerTool;
+  const rival = offersJobTool ? "offerTool" : rivals.find((name) => definition[name] !== undefined);
+  if (rival) throw new UsageError(`give tools or ${rival}, not both`);
+  return new Toolbox(definition, schema === undefined ? undefined : toSchema(schema, jsonSchema));
 }
 
 /** Whether the prompt runs none of the user's code, and so is quick and always the same. */
@@ -90,4 +140,17 @@ export function isTemplated({ definition: { system, messages, prompt } }: AnyTas
 /** Throws if a model's key is not in the environment. */
 export function checkKey({ models }: AnyTask): void {
   for (const model of models) model.checkKey();
+}
+
+/** The most that each of its models may charge. It throws a `UsageError` where that is unknown. */
+export function ratesOf({ models }: AnyTask): Promise<Rates[]> {
+  return Promise.all(
+    models.map(async (model) => {
+      const rates = await model.rates();
+      if (rates) return rates;
+      throw new UsageError(
+        `maxCost needs a price, and none is known for the model "${model.name}"; give it a price: {input, output} in dollars per million tokens`,
+      );
+    }),
+  );
 }

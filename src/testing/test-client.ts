@@ -33,7 +33,7 @@ export function createTestClient({ tasks = [], model, scheduler }: TestClientOpt
   const withStandIns = ({ definition, offersJobTool, scheduler: real }: AnyTask) =>
     defineTask({
       ...definition,
-      model: model ?? definition.model,
+      ...(model && { model, repairModel: undefined, fallback: undefined }),
       scheduler:
         typeof scheduler === "function"
           ? { send: scheduler, offerTool: offersJobTool, deduplicates: real?.deduplicates }
@@ -62,14 +62,12 @@ function startOffline(tasks: Registry, operation: string, request: RunRequest): 
     dispatch: (call) => serve(tasks, dispatch, overTheWire(call), clock),
   };
   let run: Run | undefined;
-  const outcome = Promise.resolve(pinTask(tasks, request)).then(
-    (pinned): Outcome | Promise<Outcome> => {
-      if (pinned.kind === "fault")
-        return outcomeUnbegun(operation, request, new Stop("task_error", pinned.message));
-      const begun = (run = new Run({ operation, request, pinned, ports, startedAt: 0 }));
-      return clock.run(begun.deadlineAt, () => runLoop(begun));
-    },
-  );
+  const outcome = pinTask(tasks, request).then((pinned): Outcome | Promise<Outcome> => {
+    if (pinned.kind === "fault")
+      return outcomeUnbegun(operation, request, new Stop("task_error", pinned.message));
+    const begun = (run = new Run({ operation, request, pinned, ports, startedAt: 0 }));
+    return clock.run(begun.deadlineAt, () => runLoop(begun));
+  });
   return {
     id: operation,
     result: () => outcome.then(overTheWire),

@@ -1,3 +1,4 @@
+import type { WrongField } from "../contract/calls.ts";
 import type { ModelReply } from "../contract/messages.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { normalFinishReason } from "../models/finish-reasons.ts";
@@ -14,15 +15,17 @@ export interface CheckOptions<Input> extends Pick<
   "finishReason" | "toolCalls" | "reasoning"
 > {
   input?: Input;
-  /** For a reply that was asked to be a patch: the JSON of the value that it applies to. */
+  /** For a reply that was asked for a patch or for some fields: the JSON of the value that it changes. */
   patches?: string;
+  /** The fields that it was asked for, as `show --attempt` gives them. */
+  fields?: WrongField[];
 }
 
 /** Reads and validates a reply exactly as a run would, with no model and no server. */
 export async function checkReply<Input, Value>(
   task: Task<Input, Value>,
   text: string | null,
-  { input, patches, finishReason, ...rest }: CheckOptions<Input> = {},
+  { input, patches, fields, finishReason, ...rest }: CheckOptions<Input> = {},
 ): Promise<Checked<Value>> {
   const reply = { ...rest, text, finishReason: normalFinishReason(finishReason) };
   const { turn, recovered = [] } = await readTurn(reply, {
@@ -30,8 +33,9 @@ export async function checkReply<Input, Value>(
     input,
     schema: task.schemaFor(input),
     signal: NEVER,
-    repair: patches === undefined ? undefined : "patch",
-    rejection: patches === undefined ? undefined : { reply: patches, errors: [], patchable: true },
+    repair: patches === undefined ? undefined : fields ? "fields" : "patch",
+    rejection:
+      patches === undefined ? undefined : { reply: patches, errors: [], patchable: true, fields },
   });
   const { verdict } = turn as Extract<typeof turn, { kind: "answer" | "job" }>;
   if (verdict.kind === "valid") return { ok: true, value: verdict.value as Value, recovered };

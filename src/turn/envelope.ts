@@ -2,11 +2,13 @@
 
 import { issue } from "../contract/issue.ts";
 import type { Issue } from "../contract/outcome.ts";
+import { MAX_BYTES } from "../contract/sizes.ts";
 import { isCutOff } from "../models/finish-reasons.ts";
 import type { ModelReply, ToolCall } from "../models/model.ts";
 import { canonical, type Json } from "../support/json.ts";
 import { clip } from "../support/text.ts";
 import { type Reading, readReply } from "../validation/reader/read-reply.ts";
+import { endsInLoop } from "../validation/runaway.ts";
 import type { Shape } from "../validation/shape.ts";
 
 export interface Envelope {
@@ -32,9 +34,7 @@ export function openEnvelope(reply: ModelReply, shape: Shape, input?: unknown): 
     reading: readReply(text, shape, isCutOff(reply.finishReason) ? "length" : undefined, input),
   });
   const prose = read(reply.text ?? "");
-  const calls = (reply.toolCalls ?? []).map(({ name, arguments: args }) =>
-    read(typeof args === "string" ? args : JSON.stringify(args ?? {}), name),
-  );
+  const calls = (reply.toolCalls ?? []).map((call) => read(argumentsText(call), call.name));
   const main = calls[0] ?? prose;
   const rest = [...calls, prose].slice(1);
   const meaningOf = ({ reading, text }: typeof prose) =>
@@ -45,24 +45,41 @@ export function openEnvelope(reply: ModelReply, shape: Shape, input?: unknown): 
     others: rest.flatMap(({ reading }) => reading.candidates),
     contradicted:
       main !== prose && main.reading.ok && prose.reading.ok && meaningOf(main) !== meaningOf(prose),
-    problem: problemOf(reply, distinct),
+    problem: problemOf(reply, {
+      readable: main.reading.ok && distinct <= 1,
+      distinctCalls: distinct,
+    }),
     shown: calls.map(({ tool, text }) => `${tool}(${text})`).join("\n") || prose.text,
   };
 }
 
-function problemOf(
+export function argumentsText({ arguments: args }: ToolCall): string {
+  return typeof args === "string" ? args : JSON.stringify(args ?? {});
+}
+
+const RUNAWAY = issue(
+  "runaway",
+  "The reply began to repeat itself, and did not end. Say each thing once, and then finish.",
+);
+
+/** A reply that is `readable` holds a whole answer, and is never rejected for repeating itself. */
+export function problemOf(
   { text, reasoning, toolCalls = [], finishReason }: ModelReply,
-  distinctCalls: number,
+  { readable, distinctCalls = 0 }: { readable: boolean; distinctCalls?: number },
 ): Issue | undefined {
   const cutOff = isCutOff(finishReason);
   if (finishReason === "refusal")
     return issue("refusal", `The model refused: ${clip(text || "no reason given", 200)}`);
+  if (cutOff && !readable) {
+    const end = toolCalls.length > 0 ? argumentsText(toolCalls.at(-1)!) : text || reasoning || "";
+    if ((finishReason === "runaway" && end.length <= MAX_BYTES) || endsInLoop(end)) return RUNAWAY;
+  }
   if (distinctCalls > 1)
     return issue(
       "ambiguous",
       `The reply makes ${distinctCalls} different tool calls. Make exactly one.`,
     );
-  if (distinctCalls === 0 && !text?.trim() && reasoning) {
+  if (toolCalls.length === 0 && !text?.trim() && reasoning) {
     return issue(
       cutOff ? "truncated" : "empty",
       "The reply holds reasoning but no answer after it.",

@@ -1,27 +1,30 @@
 // From a reading to a verdict: policy, schema, policy again, then the task's own checks.
 import { hash } from "node:crypto";
-import type { Forbidden, Invalid, Verdict } from "../contract/calls.ts";
-import { clipIssue, issue } from "../contract/issue.ts";
-import type { Issue } from "../contract/outcome.ts";
-import { MAX_BYTES, MAX_ERRORS, MAX_QUOTED_BYTES } from "../contract/sizes.ts";
-import { canonical, type Json, jsonBytes } from "../support/json.ts";
-import { clip } from "../support/text.ts";
+import type { Forbidden, Verdict } from "../contract/calls.ts";
+import { issue, type Problem } from "../contract/issue.ts";
+import type { Grounding } from "../contract/outcome.ts";
+import { MAX_BYTES } from "../contract/sizes.ts";
+import { canonical, type Json } from "../support/json.ts";
 import type { TaskContext } from "../task/definition.ts";
+import { checkGrounded } from "../task/grounded.ts";
 import type { AnyTask } from "../task/task.ts";
-import { asPatch } from "../validation/patch.ts";
 import { BrokenPolicy } from "../validation/policy.ts";
 import type { Reading } from "../validation/reader/read-reply.ts";
 import type { Schema } from "../validation/schema.ts";
+import { invalid } from "./rejection.ts";
 import { runChecks } from "./run-checks.ts";
 
 const UNCHECKED_VALUE = issue(
   "ambiguous",
   "The reply holds another value beside the answer. Give the answer and nothing else.",
 );
+const TOO_LARGE = issue("too_large", "The value is over the limit of 1 MB.");
 
 export interface Case extends TaskContext<unknown> {
   task: AnyTask;
   schema: Schema;
+  /** What the caller of a draft found wrong with it. */
+  given?: Problem[];
 }
 
 /**
@@ -34,24 +37,34 @@ export async function judge(
   subject: Case,
   others: Json[] = [],
 ): Promise<Verdict> {
-  const { task, schema, input } = subject;
+  const { task, schema, input, given = [] } = subject;
   const { violation, thrown } = await screen([...others, ...reading.candidates], subject);
   if (violation) return violation;
-  if (!reading.ok) return invalid(task, [reading.error], text);
+  if (!reading.ok) return invalid(subject, withGiven([reading.error], given), text);
 
+  const reject = (errors: Problem[], grounding?: Grounding) => ({
+    ...invalid(subject, withGiven(errors, given), text, reading.value),
+    grounding,
+  });
+  const quotesIn = (value: Json) => checkGrounded(task.definition, value, input);
   const validated = await schema.validate(reading.value);
-  if ("errors" in validated) return invalid(task, validated.errors, text, reading.value);
+  if ("errors" in validated) {
+    const { errors, grounding } = quotesIn(reading.value);
+    return reject([...validated.errors, ...errors], grounding);
+  }
   const { value } = validated;
   const late = await task.policy(value, input);
   if (late) return late;
   if (thrown.has(reading.value)) throw thrown.get(reading.value);
-  if (thrown.size > 0) return invalid(task, [UNCHECKED_VALUE], text);
+  if (thrown.size > 0) return invalid(subject, [UNCHECKED_VALUE], text);
+  if (Buffer.byteLength(JSON.stringify(value)) > MAX_BYTES)
+    return invalid(subject, [TOO_LARGE], text);
 
-  if (Buffer.byteLength(JSON.stringify(value)) > MAX_BYTES) {
-    return invalid(task, [issue("too_large", "The value is over the limit of 1 MB.")], text);
-  }
-  const { errors, grounding } = await runChecks(task.definition.checks ?? [], value, subject);
-  if (errors.length > 0) return { ...invalid(task, errors, text, reading.value), grounding };
+  const quotes = quotesIn(value);
+  const checked = await runChecks(task.definition.checks ?? [], value, subject);
+  const errors = [...quotes.errors, ...checked.errors];
+  const grounding = checked.grounding ?? quotes.grounding;
+  if (errors.length > 0 || given.length > 0) return reject(errors, grounding);
   return {
     kind: "valid",
     value,
@@ -61,6 +74,13 @@ export async function judge(
     },
     grounding,
   };
+}
+
+/** The caller's errors come first, unless validation found them too. */
+function withGiven(found: Problem[], given: Problem[]): Problem[] {
+  const isNews = ({ code, path, allowed }: Problem) =>
+    allowed || !found.some((other) => other.code === code && other.path === path);
+  return [...given.filter(isNews), ...found];
 }
 
 /**
@@ -87,27 +107,4 @@ export async function policyBeforeSchema(
   subject: Case,
 ): Promise<Forbidden | undefined> {
   return (await screen(values, subject)).violation;
-}
-
-export function invalid(task: AnyTask, errors: Issue[], text: string, value?: Json): Invalid {
-  // A value that itself looks like a patch could not be told from one.
-  const patchable =
-    typeof value === "object" &&
-    value !== null &&
-    !asPatch(value) &&
-    jsonBytes(value) <= MAX_QUOTED_BYTES;
-  return {
-    kind: "invalid",
-    // A patch's paths must mean the same to the model as they do here, so it sees the value itself.
-    reply: patchable ? JSON.stringify(value) : quotable(text),
-    patchable,
-    errors: errors.slice(0, MAX_ERRORS + 1).map(clipIssue),
-    offer: task.definition.evidence?.find(({ offeredFor }) => offeredFor.includes(errors[0]!.code))
-      ?.name,
-  };
-}
-
-/** One character can take six bytes of JSON. */
-function quotable(text: string): string {
-  return jsonBytes(text) <= MAX_QUOTED_BYTES ? text : clip(text, Math.floor(MAX_QUOTED_BYTES / 6));
 }

@@ -1,6 +1,8 @@
 import type { PrepareCall, Prepared, ProposeCall } from "../contract/calls.ts";
 import { type Fault, fault } from "../contract/faults.ts";
+import type { Part, RequestBody } from "../contract/messages.ts";
 import { estimateTokens } from "../contract/tokens.ts";
+import { attachmentTokens } from "../models/attachments.ts";
 import { digestOf } from "../support/digest.ts";
 import { messageOf } from "../support/errors.ts";
 import { toPrompt } from "../task/prompt.ts";
@@ -21,12 +23,28 @@ export async function prepare(
   const parts = await requestParts(task, call, host);
   if ("kind" in parts) return parts;
   const { outline, prompt } = parts;
-  const { messages, tools } = writeRequest(parts, { turns: [] }, { attempt: 1 });
+  const request = writeRequest(parts, { turns: [] }, { attempt: 1 });
+  const { narrow } = task.definition;
   return {
     kind: "prepared",
-    promptTokens: estimateTokens([messages, tools, outline.actions]) + TEMPLATE_TOKENS,
+    promptTokens: inputTokensOf(request) + estimateTokens([request.schema, outline.actions]),
+    narrowed: await narrow?.(undefined, { input: call.input, signal: host.signal }),
     ...(!outline.templates && { messages: prompt, promptDigest: digestOf(prompt) }),
   };
+}
+
+/** A deliberately high estimate, in which a picture or a file does not count as the text of its bytes. */
+export function inputTokensOf({ messages, tools }: RequestBody): number {
+  const isAttachment = ({ type }: Part) => type === "image" || type === "file";
+  const partTokens = (part: Part) =>
+    isAttachment(part) ? attachmentTokens(part) : estimateTokens(part);
+  return messages.reduce(
+    (sum, { role, content }) =>
+      typeof content === "string"
+        ? sum + estimateTokens({ role, content })
+        : content.reduce((tokens, part) => tokens + partTokens(part), sum),
+    estimateTokens(tools) + TEMPLATE_TOKENS,
+  );
 }
 
 /** What the run's task gives for its input. Where the task has been edited since, the record stands. */

@@ -1,80 +1,76 @@
-import type { FollowUp, Proposal, ProposeCall } from "../contract/calls.ts";
-import type { Fault } from "../contract/faults.ts";
+import type { FollowUp, Proposal, ProposeCall, Turn } from "../contract/calls.ts";
 import { EXCERPT_CHARS } from "../contract/sizes.ts";
 import { followUpFor } from "../loop/follow-up.ts";
 import { normalFinishReason } from "../models/finish-reasons.ts";
-import type { ModelReply, ModelRequest } from "../models/model.ts";
+import type { ModelReply } from "../models/model.ts";
 import { clip } from "../support/text.ts";
 import type { AnyTask } from "../task/task.ts";
 import { isStandardSchema } from "../validation/standard-schema.ts";
+import { askModel } from "./ask.ts";
+import { draftAsReply, draftVerdict } from "./draft.ts";
 import { describeTask } from "./outline.ts";
-import { requestParts } from "./prepare.ts";
+import type { TurnCase } from "./read-turn.ts";
 import { readWithoutKeys } from "./read-without-keys.ts";
 import { replyWithoutKeys } from "./redact.ts";
-import { writeRequest } from "./request.ts";
+import { toProblem } from "./run-checks.ts";
 import { type Host, thrownByTask } from "./serve.ts";
 import { takeTurn } from "./take-turns.ts";
 
 /** Makes at most one request to the model, and validates what comes back. */
 export async function propose(task: AnyTask, call: ProposeCall, host: Host): Promise<Proposal> {
+  const { draft } = call;
   const followUp = call.followUp ?? followUpFor(describeTask(task), call);
-  const reply: ModelReply | Fault = call.draft ?? (await askModel(task, call, followUp, host));
-  const model = call.draft ? undefined : describeTask(task).model;
-  if ("kind" in reply) return { ...reply, model };
+  const subject = () => caseOf(task, call, followUp, host);
+  const { reply, facts } = draft
+    ? { reply: draftAsReply(draft, task), facts: {} }
+    : await askModel(task, { ...call, followUp }, subject, host);
+  if ("kind" in reply) return { ...reply, ...facts };
 
   if (runsUsersCode(task)) await takeTurn();
-  const asItCame = { ...reply, finishReason: normalFinishReason(reply.finishReason) };
+  const asItCame: ModelReply = { ...reply, finishReason: normalFinishReason(reply.finishReason) };
   const hidden = replyWithoutKeys(asItCame, task);
   const { text, reasoning, toolCalls, finishReason } = hidden;
-  const facts = {
-    ...countsOf(reply),
-    model,
+  const known = {
+    ...facts,
     finishReason,
     repair: followUp.repair,
-    reply: call.draft ? undefined : { text, reasoning: reasoning || undefined, toolCalls },
+    reply: draft ? undefined : { text, reasoning: reasoning || undefined, toolCalls },
   };
   try {
     host.signal.throwIfAborted();
-    const read = await readWithoutKeys(
-      { hidden, asItCame },
-      {
-        task,
-        input: call.input,
-        schema: task.schemaFor(call.input),
-        rejection: call.rejection,
-        repair: followUp.repair,
-        action: task.definition.evidence?.find(({ name }) => name === followUp.action),
-        signal: host.signal,
-      },
-    );
-    const accepted = read.turn.kind === "answer" && read.turn.verdict.kind === "valid";
-    return {
-      ...read.turn,
-      ...facts,
-      recovered: read.recovered,
-      excerpt: accepted ? undefined : clip(read.text, EXCERPT_CHARS),
-    };
+    const read = await readWithoutKeys({ hidden, asItCame }, subject());
+    const judged = draft ? draftVerdict(read.turn, draft, text ?? "", subject()) : read.turn;
+    const turn = await withNarrowedGrammars(judged, subject());
+    const accepted = turn.kind === "answer" && turn.verdict.kind === "valid";
+    const excerpt = accepted ? undefined : clip(read.text, EXCERPT_CHARS);
+    return { ...turn, ...known, recovered: read.recovered, excerpt };
   } catch (error) {
-    return { ...thrownByTask(error), ...facts };
+    return { ...thrownByTask(error), ...known };
   }
 }
 
-async function askModel(
-  task: AnyTask,
-  call: ProposeCall,
-  followUp: FollowUp,
-  host: Host,
-): Promise<ModelReply | Fault> {
-  const parts = await requestParts(task, call, host);
-  if ("kind" in parts) return parts;
-  const request: ModelRequest = {
-    ...writeRequest(parts, followUp, call),
-    key: keyFor(task, call),
-    attempt: call.attempt,
+function caseOf(task: AnyTask, call: ProposeCall, followUp: FollowUp, host: Host): TurnCase {
+  return {
+    task,
     input: call.input,
+    schema: task.schemaFor(call.input),
+    given: call.draft?.errors?.map(toProblem),
+    rejection: call.rejection,
+    repair: followUp.repair,
+    action: task.definition.evidence?.find(({ name }) => name === followUp.action),
     signal: host.signal,
   };
-  return task.models[0]!.ask(request, { timeLeft: () => call.expiresAt - host.now() });
+}
+
+async function withNarrowedGrammars(turn: Turn, { task, input, signal }: TurnCase): Promise<Turn> {
+  const { narrow } = task.definition;
+  if (!narrow || turn.kind === "action" || turn.verdict.kind !== "invalid") return turn;
+  const { narrowed, patchable, reply, errors } = turn.verdict;
+  const rejected = { value: patchable ? (JSON.parse(reply) as unknown) : undefined, errors };
+  return {
+    ...turn,
+    verdict: { ...turn.verdict, narrowed: narrowed ?? (await narrow(rejected, { input, signal })) },
+  };
 }
 
 function runsUsersCode({ definition: { checks, policy, schema } }: AnyTask): boolean {
@@ -84,16 +80,4 @@ function runsUsersCode({ definition: { checks, policy, schema } }: AnyTask): boo
     isStandardSchema(schema) ||
     policies.some((each) => typeof each === "function")
   );
-}
-
-/** One key never carries two bodies, so a worker whose model is not the run's has a key of its own. */
-function keyFor(task: AnyTask, { key, digests }: ProposeCall): string {
-  const { model } = describeTask(task).digests;
-  return !digests || digests.model === model ? key : `${key}~${model}`;
-}
-
-function countsOf({ usage }: ModelReply) {
-  const count = (tokens?: number) =>
-    Number.isInteger(tokens) && tokens! >= 0 ? tokens : undefined;
-  return { inputTokens: count(usage?.inputTokens), outputTokens: count(usage?.outputTokens) };
 }

@@ -5,21 +5,23 @@ import { JOB_TOOL } from "../contract/names.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_EVIDENCE_CHARS } from "../contract/sizes.ts";
 import type { ModelReply } from "../models/model.ts";
-import { isObject, type Json, jsonBytes } from "../support/json.ts";
+import { type Json, jsonBytes } from "../support/json.ts";
 import { quotableInput } from "../task/prompt.ts";
-import { applyPatch, asPatch } from "../validation/patch.ts";
 import { type Reading, readReply } from "../validation/reader/read-reply.ts";
 import { wrapperIn } from "../validation/reader/wrapper.ts";
-import { shapeOf } from "../validation/shape.ts";
+import { type Shape, shapeOf } from "../validation/shape.ts";
+import { edited, shapeWithEdits } from "./edits.ts";
 import { type Envelope, openEnvelope } from "./envelope.ts";
-import { type Case, invalid, judge, policyBeforeSchema } from "./judge.ts";
+import { type Case, judge, policyBeforeSchema } from "./judge.ts";
+import { readToolCalls } from "./read-tool-calls.ts";
+import { invalid } from "./rejection.ts";
 import type { TurnPlan } from "./request.ts";
 
-interface TurnCase extends Case, TurnPlan {
+export interface TurnCase extends Case, TurnPlan {
   rejection?: Rejection;
 }
 
-interface ReadTurn {
+export interface ReadTurn {
   turn: Turn;
   /** The part of the reply that was judged. */
   text: string;
@@ -28,14 +30,20 @@ interface ReadTurn {
 
 const ANY_OBJECT = shapeOf({ type: "object" });
 
-export async function readTurn(reply: ModelReply, subject: TurnCase): Promise<ReadTurn> {
+const asksForEdits = ({ repair }: TurnCase) => repair === "patch" || repair === "fields";
+const fieldsAsked = ({ repair, rejection }: TurnCase) =>
+  repair === "fields" ? rejection!.fields! : [];
+
+/** What the reply's value may look like in this turn. */
+export function shapeFor(subject: TurnCase): Shape {
   const { shape } = subject.schema;
-  const patching = subject.repair === "patch";
-  const envelope = openEnvelope(
-    reply,
-    patching ? { ...shape, keys: new Set([...shape.keys, "op"]) } : shape,
-    quotableInput(subject.task.definition, subject.input),
-  );
+  return asksForEdits(subject) ? shapeWithEdits(shape, fieldsAsked(subject)) : shape;
+}
+
+export async function readTurn(reply: ModelReply, subject: TurnCase): Promise<ReadTurn> {
+  const { task, input } = subject;
+  if (task.toolbox) return readToolCalls(reply, task.toolbox, subject);
+  const envelope = openEnvelope(reply, shapeFor(subject), quotableInput(task.definition, input));
   const { tool, text, reading, others, shown } = envelope;
   const role = roleOf(tool, subject);
   const refuse = async (error: Issue): Promise<ReadTurn> => {
@@ -62,8 +70,8 @@ export async function readTurn(reply: ModelReply, subject: TurnCase): Promise<Re
     return { turn: { kind: "action", action: tool!, args: args.value }, text: shown };
   }
 
-  const verdict = await (patching
-    ? judgePatch(envelope, subject)
+  const verdict = await (asksForEdits(subject)
+    ? judgeEdits(envelope, subject)
     : judgeWhole(reading, envelope, subject));
   const recovered = reading.ok && reading.recovered.length > 0 ? reading.recovered : undefined;
   return { turn: { kind: role, verdict }, text, recovered };
@@ -77,9 +85,12 @@ async function judgeWhole(
 ): Promise<Verdict> {
   const { schema } = subject;
   const error = reading.ok && wrapperIn(reading.value, schema.json);
-  if (!error || "errors" in (await schema.validate(reading.value)))
-    return judge(reading, text, subject, others);
-  return judge({ ok: false, candidates: reading.candidates, error }, text, subject, others);
+  if (!error) return judge(reading, text, subject, others);
+  if (!("errors" in (await schema.validate(reading.value))))
+    return judge({ ok: false, candidates: reading.candidates, error }, text, subject, others);
+  // Mending those fields would leave the wrapper beside them.
+  const verdict = await judge(reading, text, subject, others);
+  return verdict.kind === "invalid" ? { ...verdict, fields: undefined, slip: false } : verdict;
 }
 
 /** Where a task names no tool for its answer, the arguments of any tool it does not know are one. */
@@ -98,34 +109,26 @@ async function noAnswer(
   values: Json[],
   text: string,
 ): Promise<Verdict> {
-  const { task, rejection } = subject;
+  const { rejection } = subject;
   const forbidden = await policyBeforeSchema(values, subject);
-  if (forbidden || !rejection) return forbidden ?? invalid(task, [error], text);
-  const earlier = rejection.errors.filter(({ code }) => code !== error.code);
-  return { ...invalid(task, [error, ...earlier], rejection.reply), offer: rejection.offer };
+  if (forbidden || !rejection) return forbidden ?? invalid(subject, [error], text);
+  const { reply, errors, offer, narrowed, digest, fromCaller } = rejection;
+  const earlier = errors.filter(({ code }) => code !== error.code);
+  return { ...invalid(subject, [error, ...earlier], reply), offer, narrowed, digest, fromCaller };
 }
 
-/** Judges the value that a patch makes of the last one, or a whole value sent in its place. */
-function judgePatch(envelope: Envelope, subject: TurnCase): Promise<Verdict> {
-  const { reading, text, others } = envelope;
-  const results = reading.candidates.map((value) => patched(value, subject));
-  const candidates = results.flatMap((result) => ("value" in result ? [result.value] : []));
-  if (!reading.ok) return noAnswer(subject, reading.error, [...others, ...candidates], text);
-  const result = results[0]!;
+/** Judges the value that some fields or a patch make of the last one, or a whole value in its place. */
+function judgeEdits(envelope: Envelope, subject: TurnCase): Promise<Verdict> {
+  const { reading, text } = envelope;
+  const edit = (value: Json) =>
+    edited(value, subject.rejection!, fieldsAsked(subject), subject.schema.shape);
+  const valuesOf = (results: ReturnType<typeof edit>[]) =>
+    results.flatMap((result) => ("value" in result ? [result.value] : []));
+  const results = reading.candidates.map(edit);
+  const candidates = valuesOf(results);
+  const others = valuesOf(envelope.others.map(edit));
+  const result = reading.ok ? results[0]! : reading;
   if ("error" in result) return noAnswer(subject, result.error, [...others, ...candidates], text);
-  return judgeWhole({ ...reading, value: result.value, candidates }, envelope, subject);
-}
-
-function patched(value: Json, { rejection, schema }: TurnCase): { value: Json } | { error: Issue } {
-  const operations = asPatch(value);
-  if (operations) return applyPatch(rejection!.reply, operations);
-  // A wrapper round a patch would pass a schema that requires nothing.
-  const strays = isObject(value)
-    ? Object.keys(value).filter((key) => !schema.shape.keys.has(key))
-    : [];
-  if (!strays.some((key) => asPatch((value as Record<string, Json>)[key]!)?.length))
-    return { value };
-  return {
-    error: issue("patch_invalid", "Give the list of operations itself, with nothing round it."),
-  };
+  const whole = { ok: true as const, value: result.value, candidates, recovered: [] };
+  return judgeWhole(whole, { ...envelope, others }, subject);
 }

@@ -3,8 +3,8 @@ import type { Turn } from "../contract/calls.ts";
 import { issue } from "../contract/issue.ts";
 import type { ModelReply } from "../models/model.ts";
 import { canonical } from "../support/json.ts";
-import { invalid } from "./judge.ts";
 import { readTurn } from "./read-turn.ts";
+import { invalid } from "./rejection.ts";
 
 const KEY_IN_VALUE = issue(
   "key_in_value",
@@ -22,7 +22,7 @@ export async function readWithoutKeys(
   const read = await readTurn(hidden, subject);
   if (hidden === asItCame || !isAccepted(read.turn)) return read;
   if (canonical((await readTurn(asItCame, subject)).turn) === canonical(read.turn)) return read;
-  const verdict = invalid(subject.task, [KEY_IN_VALUE], read.text);
+  const verdict = invalid(subject, [KEY_IN_VALUE], read.text);
   return { turn: { kind: "answer", verdict }, text: read.text };
 }
 

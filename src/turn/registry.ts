@@ -1,5 +1,5 @@
 import { type Fault, fault } from "../contract/faults.ts";
-import { UsageError } from "../support/errors.ts";
+import { messageOf, UsageError } from "../support/errors.ts";
 import { clip, quote } from "../support/text.ts";
 import type { AnyTask } from "../task/task.ts";
 
@@ -16,7 +16,19 @@ export function toRegistry(tasks: readonly AnyTask[]): Registry {
   return registry;
 }
 
-export function unknownTask(tasks: Registry, name: string): Fault {
-  const known = clip([...tasks.keys()].join(", "), 500);
-  return fault("bad_task", `The worker has no task named ${quote(name)}. It serves: ${known}.`);
+/** The task that serves a request or a call. */
+export function taskFor(
+  tasks: Registry,
+  { task: name, input }: { task: string; input?: unknown },
+): AnyTask | Fault {
+  const task = tasks.get(name);
+  if (!task) {
+    const known = clip([...tasks.keys()].join(", "), 500);
+    return fault("bad_task", `The worker has no task named ${quote(name)}. It serves: ${known}.`);
+  }
+  try {
+    return task.forInput?.(input) ?? task;
+  } catch (error) {
+    return fault("bad_task", messageOf(error));
+  }
 }

@@ -1,7 +1,8 @@
 // Puts a request together from its recorded parts. `mendloop show` does the same to tell what a past
 // call sent, so how the parts are joined belongs to the stored format, and holds no wording.
 import type { FollowUp, ProposeCall } from "../contract/calls.ts";
-import type { JsonSchema, Message, Part, RequestBody } from "../contract/messages.ts";
+import type { JsonSchema, Message, Part, RequestBody, Tool } from "../contract/messages.ts";
+import { JOB_TOOL } from "../contract/names.ts";
 import type { Step } from "../contract/outcome.ts";
 import type { Outline } from "../contract/pinned.ts";
 import type { EvidenceAction } from "../task/definition.ts";
@@ -28,30 +29,46 @@ export function writeRequest(
   call: Pick<ProposeCall, "attempt" | "rejection" | "maxOutputTokens">,
 ): RequestBody {
   const { seed, maxOutputTokens, ...sampling } = outline.settings;
-  const tools = [
-    ...outline.answerTools.map((tool) => ({ ...tool, parameters: schema })),
-    ...outline.actions.filter(({ name }) => name === followUp.action),
-  ];
-  // A grammar for the answer would leave the model no way to write a tool call or a patch.
-  const constrained = outline.structuredOutput && tools.length === 0 && followUp.repair !== "patch";
+  const tools = toolsFor(outline, schema, followUp);
+  // A grammar for the answer would leave the model no way to call a tool, unless the task asks for both.
+  const constrained =
+    outline.structuredOutput && (outline.tools ? schema !== true : tools.length === 0);
+  const answersByTool = outline.answerTools.some(({ name }) => name !== JOB_TOOL);
+  const forced = followUp.forcesTool && answersByTool && outline.structuredOutput;
+  const told = instruction(outline, schema);
   const quoted: Message[] = followUp.quotesReply
     ? [{ role: "assistant", content: call.rejection!.reply.trim() || "(no answer)" }]
     : [];
   return {
     messages: joinTurns([
       ...prompt.filter(({ role }) => role === "system"),
-      { role: "system", content: instruction(outline, schema) },
+      ...(told ? [{ role: "system" as const, content: told }] : []),
       ...prompt.filter(({ role }) => role !== "system"),
       ...quoted,
       ...followUp.turns,
     ]),
     tools,
-    schema: constrained ? schema : undefined,
+    toolChoice: forced ? "required" : outline.toolChoice,
+    schema: constrained ? (followUp.schema ?? schema) : undefined,
     ...sampling,
     // With one seed for all, asking again would only replay the failure.
     seed: seed === undefined ? undefined : seed + call.attempt - 1,
     maxOutputTokens: call.maxOutputTokens ?? maxOutputTokens,
   };
+}
+
+function toolsFor(outline: Outline, schema: JsonSchema, followUp: FollowUp): Tool[] {
+  const { answerTools, actions, tools = [] } = outline;
+  return [
+    ...answerTools.map((tool) => ({
+      ...tool,
+      parameters: tool.name === JOB_TOOL ? schema : (followUp.schema ?? schema),
+    })),
+    ...actions
+      .filter(({ name }) => name === followUp.action)
+      .map((action) => ({ ...action, parameters: followUp.parameters ?? action.parameters })),
+    ...tools,
+  ];
 }
 
 function instruction(outline: Outline, schema: JsonSchema): string {

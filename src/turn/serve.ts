@@ -6,7 +6,7 @@ import { messageOf } from "../support/errors.ts";
 import { clip } from "../support/text.ts";
 import type { AnyTask } from "../task/task.ts";
 import { redact } from "./redact.ts";
-import { type Registry, unknownTask } from "./registry.ts";
+import { type Registry, taskFor } from "./registry.ts";
 
 /** Where a call runs: in a Temporal activity, or under the fake clock. */
 export interface Host {
@@ -30,8 +30,8 @@ export async function serve<C extends Call, Result extends object>(
   call: C,
   host: Host,
 ): Promise<Timed<Result | Fault>> {
-  const task = tasks.get(call.task);
-  if (!task) return unknownTask(tasks, call.task);
+  const task = taskFor(tasks, call);
+  if ("kind" in task) return task;
   const began = host.now();
   const result =
     expiredBeforeStart(call, host) ?? (await unlessAborted(work(task, call, host), host));
@@ -42,7 +42,7 @@ export async function serve<C extends Call, Result extends object>(
   return { ...result, ...said, workedMs: host.now() - began };
 }
 
-export function expiredBeforeStart({ expiresAt }: Call, host: Host): Fault | undefined {
+function expiredBeforeStart({ expiresAt }: Call, host: Host): Fault | undefined {
   return host.now() < expiresAt
     ? undefined
     : fault("not_started", "The deadline passed before the call began.");

@@ -1,5 +1,6 @@
 import { unescape } from "node:querystring";
 import patch from "fast-json-patch";
+import { isCompound } from "./keywords/values.ts";
 
 export function toPointer(keys: readonly PropertyKey[]): string {
   return keys.map((key) => `/${patch.escapePathComponent(String(key))}`).join("");
@@ -35,4 +36,31 @@ export function pointerTo(part: unknown, whole: unknown): string | undefined {
     if (rest !== undefined) return toPointer([key]) + rest;
   }
   return undefined;
+}
+
+interface Place {
+  value: unknown;
+  key?: string;
+  parent?: Place;
+}
+
+export const pointerOf = ({ key, parent }: Place): string =>
+  parent ? pointerOf(parent) + toPointer([key!]) : "";
+
+/** The places that some keys lead to, where `*` stands for every element or key. */
+export function select(whole: unknown, keys: string[]): Place[] {
+  let places: Place[] = [{ value: whole }];
+  for (const wanted of keys) {
+    const parents = places;
+    places = [];
+    for (const parent of parents) {
+      for (const key of wanted === "*" && isCompound(parent.value)
+        ? Object.keys(parent.value)
+        : [wanted]) {
+        const value = memberOf(parent.value, key);
+        if (value !== undefined) places.push({ value, key, parent });
+      }
+    }
+  }
+  return places;
 }

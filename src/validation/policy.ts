@@ -5,8 +5,7 @@ import { UsageError } from "../support/errors.ts";
 import { quote } from "../support/text.ts";
 import { checksSomething } from "./drafts.ts";
 import { type JsonSchema, toValidator } from "./json-schema.ts";
-import { isCompound } from "./keywords/values.ts";
-import { keysOf, memberOf, toPointer } from "./pointer.ts";
+import { keysOf, pointerOf, select, toPointer } from "./pointer.ts";
 import { refuseUnknownKeywords } from "./slips.ts";
 import { meantBy } from "./spelling.ts";
 import { UnfinishedCheck } from "./time-limit.ts";
@@ -111,7 +110,7 @@ function toFunction({ code, path = "", allow, hint }: PolicyRule): PolicyFunctio
     const objection = await objectionTo(places.map(({ value }) => value));
     if (!objection) return undefined;
     const message = `Forbidden by policy: ${objection.reason}`;
-    return { code, message, path: toPointer(keysTo(places[objection.index]!)), hint };
+    return { code, message, path: pointerOf(places[objection.index]!), hint };
   };
 }
 
@@ -142,29 +141,4 @@ function bySchema(allow: JsonSchema, code: string) {
       throw new BrokenPolicy(`The policy ${code} could not be checked, as ${error.message}.`);
     }
   };
-}
-
-interface Place {
-  value: unknown;
-  key?: string;
-  parent?: Place;
-}
-
-const keysTo = ({ key, parent }: Place): string[] => (parent ? [...keysTo(parent), key!] : []);
-
-function select(whole: unknown, keys: string[]): Place[] {
-  let places: Place[] = [{ value: whole }];
-  for (const wanted of keys) {
-    const parents = places;
-    places = [];
-    for (const parent of parents) {
-      for (const key of wanted === "*" && isCompound(parent.value)
-        ? Object.keys(parent.value)
-        : [wanted]) {
-        const value = memberOf(parent.value, key);
-        if (value !== undefined) places.push({ value, key, parent });
-      }
-    }
-  }
-  return places;
 }

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { defineTask } from "../../src/index.ts";
 import { createTestClient, scriptedModel } from "../../src/testing/index.ts";
+import { compileJsonSchema } from "../../src/validation/json-schema.ts";
 import { evalJob, MALFORMED, VALID } from "../helpers/eval-job.ts";
 
 const NOTES = "All of this was right the first time. ".repeat(84);
@@ -9,7 +10,7 @@ const replace = (path, value) => JSON.stringify([{ op: "replace", path, value }]
 
 async function run(script, changes) {
   const model = scriptedModel(script);
-  const outcome = await createTestClient().run(defineTask(evalJob({ model, ...changes })));
+  const outcome = await createTestClient().run(defineTask(evalJob({ model, repair: "patch", ...changes })));
   return {
     outcome,
     asked: model.requests.map(({ messages }) => messages.at(-1).content),
@@ -34,7 +35,23 @@ test("a patch fits a deadline that writing 800 tokens again would miss", async (
   });
   expect(patched.outcome.elapsedMs).toBeLessThan(20_000);
   expect(patched.asked[1]).toContain("JSON Patch");
-  expect(patched.requests[1].schema).toBeUndefined();
+});
+
+test("a patch is held to a grammar of the wrong places, and the request has no example to copy", async () => {
+  const { outcome, asked, requests } = await run([
+    long("500"),
+    `{"operations": ${replace("/num_samples", 500)}}`,
+  ]);
+  expect(outcome.value).toEqual(JSON.parse(long(500)));
+  expect(asked[1]).not.toMatch(/[[{]"op"/);
+  const errorsIn = compileJsonSchema(requests[1].schema);
+  const allows = (path, value) =>
+    errorsIn({ operations: JSON.parse(replace(path, value)) }).length === 0;
+  expect([allows("/num_samples", 5), allows("/num_samples", "5"), allows("/field", 5)]).toEqual([
+    true,
+    false,
+    false,
+  ]);
 });
 
 test.each([
@@ -46,10 +63,8 @@ test.each([
 });
 
 test.each([
-  ["a short reply", MALFORMED, {}, false],
   ["an unreadable reply", long(1).slice(0, -1), {}, false],
-  ["an unreadable reply, even when pinned", long(1).slice(0, -1), { repair: "patch" }, false],
-  ["a short reply, when pinned", MALFORMED, { repair: "patch" }, true],
+  ["a short reply", MALFORMED, {}, true],
 ])("for %s, asks for a patch: %4$s", async (_what, reply, changes, patch) => {
   expect((await run([reply, VALID], changes)).asked[1].includes("JSON Patch")).toBe(patch);
 });

@@ -2,9 +2,12 @@
 import { hash } from "node:crypto";
 import { UsageError } from "../../support/errors.ts";
 import type { TaskDefinition } from "../../task/definition.ts";
-import { type AnyTask, defineTask } from "../../task/task.ts";
+import { type AnyTask, buildTask } from "../../task/task.ts";
 
 const REPAIR_ARMS = {
+  auto: "auto",
+  fields: "fields",
+  hint: "hint",
   feedback: "regenerate",
   resample: "resample",
   bare: "bare",
@@ -55,11 +58,14 @@ export function designExperiment(
   const variant = (label: string, arm?: string) => {
     const actions =
       EVIDENCE_ARMS[arm as keyof typeof EVIDENCE_ARMS] ?? task.limits.maxEvidenceActions;
-    return defineTask({
+    const definition = {
       ...task.definition,
       name: variantName(design, label, arm),
       model: models[label]!,
       repair: REPAIR_ARMS[arm as keyof typeof REPAIR_ARMS] ?? "regenerate",
+      goesOnElsewhere: arm ? undefined : true,
+      // An arm measures one model, so no other may take over.
+      fallback: undefined,
       // One failure is forked into many runs, so none of them may send a job.
       limits: {
         ...task.limits,
@@ -67,7 +73,8 @@ export function designExperiment(
         maxEvidenceActions: actions,
         ...(!arm && { maxAttempts: 1 }),
       },
-    });
+    } satisfies TaskDefinition;
+    return buildTask(definition, `task ${task.name}`, task.resolveFrom);
   };
   return {
     ...design,

@@ -1,9 +1,9 @@
+// An experiment is two batches: first attempts, then the forks of those that failed.
 import type { BatchItem } from "../../batch/feed.ts";
 import type { Item } from "../../batch/files/items.ts";
 import { readResults } from "../../batch/files/results.ts";
 import type { ItemResult } from "../../contract/batch.ts";
 import { succeeded } from "../../contract/status.ts";
-// An experiment is two batches: first attempts, then the forks of those that failed.
 import { isCorrect } from "../correctness.ts";
 import type { Observed, Trial } from "../experiment.ts";
 import { armOrder, type Design, variantName } from "./design.ts";
@@ -57,6 +57,7 @@ export async function* forks(
         input,
         task: variantName(design, model, arm),
         draft: first.reply ?? "",
+        draftErrors: [first.lastError!],
         draftOrigin,
       };
     }

@@ -1,8 +1,8 @@
-import { withStoredFields } from "../../activities/large-fields.ts";
 // What each call of a run sent and got, from its history alone.
-import type { Proposal, ProposeCall } from "../../contract/calls.ts";
+import { withStoredFields } from "../../activities/large-fields.ts";
+import type { Proposal, ProposeCall, WrongField } from "../../contract/calls.ts";
 import { issue } from "../../contract/issue.ts";
-import type { ModelReply, RequestBody } from "../../contract/messages.ts";
+import type { Feature, ModelReply, RequestBody } from "../../contract/messages.ts";
 import type { Issue, Step } from "../../contract/outcome.ts";
 import { EXCERPT_CHARS } from "../../contract/sizes.ts";
 import type { TaskDefinition } from "../../task/definition.ts";
@@ -10,6 +10,7 @@ import { toPrompt } from "../../task/prompt.ts";
 import { toSchemaSource } from "../../task/schema-source.ts";
 import { loadPayload } from "../../temporal/payload-store.ts";
 import { exchangesOf, outlineIn, type Recorded } from "../../temporal/records.ts";
+import { argumentsText } from "../../turn/envelope.ts";
 import { writeRequest } from "../../turn/request.ts";
 
 /** One call. It is also a row that `mendloop check` judges as the run did. */
@@ -25,8 +26,9 @@ export interface CallRecord extends Pick<ModelReply, "toolCalls" | "reasoning" |
   errors: Issue[];
   input: unknown;
   repair?: Step["repair"];
-  /** The value that a patch applies to. */
+  /** The value that a patch or some fields apply to, and those fields. */
   patches?: string;
+  fields?: WrongField[];
 }
 
 interface TurnExchange {
@@ -50,14 +52,20 @@ export async function callRecordOf(
   return {
     attempt: call.attempt,
     model: result?.model,
-    request: await requestOf(recorded, call),
+    request: sent(await requestOf(recorded, call), result?.without ?? call.without),
     ...(await replyOf(recorded, exchange)),
     finishReason: result?.finishReason,
     errors: errorsOf(result),
     input: call.input ?? null,
     repair,
-    patches: repair === "patch" ? call.rejection?.reply : undefined,
+    patches: repair === "patch" || repair === "fields" ? call.rejection?.reply : undefined,
+    fields: repair === "fields" ? call.rejection?.fields : undefined,
   };
+}
+
+/** A request without the features that its server had refused. */
+function sent(request: RequestBody | null, without: Feature[] = []): RequestBody | null {
+  return request && { ...request, ...Object.fromEntries(without.map((name) => [name, undefined])) };
 }
 
 async function requestOf(recorded: Recorded, call: ProposeCall): Promise<RequestBody | null> {
@@ -89,12 +97,7 @@ export async function replyOf(
   }
   const { text, reasoning, toolCalls = [] } = whole;
   if (toolCalls.length === 0) return { reply: text ?? "", reasoning };
-  const args = toolCalls[0]!.arguments;
-  return {
-    reply: text || (typeof args === "string" ? args : JSON.stringify(args ?? {})),
-    reasoning,
-    toolCalls,
-  };
+  return { reply: text || argumentsText(toolCalls[0]!), reasoning, toolCalls };
 }
 
 function errorsOf(result?: Proposal): Issue[] {

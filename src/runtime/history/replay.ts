@@ -161,6 +161,7 @@ function essenceOf(outcome?: Outcome): string {
     attempts: outcome.attempts,
     lastError: outcome.lastError?.code,
     ledger: outcome.dispatches.map(({ state }) => state),
-    usage: outcome.usage,
+    // Outcomes of 0.1.0 have no cost.
+    usage: { ...outcome.usage, cost: undefined },
   });
 }

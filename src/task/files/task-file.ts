@@ -26,12 +26,13 @@ export async function loadTasks(path: string): Promise<AnyTask[]> {
         : file.schema,
     scheduler: file.scheduler && (await anchored(file.scheduler, beside, path)),
   } as TaskDefinition;
-  if (!plan) return [buildTask(definition, path)];
+  if (!plan) return [buildTask(definition, path, beside("."))];
   const { planDefinition } = await import("../plans/plan-task.ts");
   return [
     buildTask(
       planDefinition({ ...definition, plan: { ...plan, root: beside(plan.root) } }, path),
       path,
+      beside("."),
     ),
   ];
 }
@@ -45,7 +46,9 @@ function withoutEmptySections(data: unknown): unknown {
 
 /** YAML reads a bare `{{input}}` as a map inside a map. */
 function requireQuotedTemplates(data: unknown, path: string): void {
-  const field = ["prompt", "system"].find((name) => isObject(data) && isObject(data[name]));
+  const field = ["prompt", "system", "messages"].find(
+    (name) => isObject(data) && isObject(data[name]),
+  );
   if (field)
     throw new UsageError(
       `${path}: ${field}: expected text; put quotes round text that begins with {{`,

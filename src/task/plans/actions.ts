@@ -7,18 +7,19 @@ import { leavesRoot } from "./repository.ts";
 const path = { type: "string", description: "A file's path from the repository's root." };
 const fromLine = { type: "integer", minimum: 1, description: "Where to begin, in a long file." };
 
-export function planActions(project: Project): EvidenceAction[] {
+export function planActions(projectFor: (input: unknown) => Project): EvidenceAction[] {
   const onPath =
     (
-      act: (file: string, args: Record<string, unknown>) => Promise<ActionResult>,
+      act: (project: Project, file: string, args: Record<string, unknown>) => Promise<ActionResult>,
     ): EvidenceAction["run"] =>
-    async (args) => {
+    async (args, { input }) => {
+      const project = projectFor(input);
       const forbidden = await project.violationFor(args.path as string, "/path");
       if (forbidden) return { forbidden };
       const file = project.fileOf(args.path as string);
       return leavesRoot(file)
         ? { refused: "Nothing: that path is outside the repository." }
-        : act(file, args);
+        : act(project, file, args);
     };
   return [
     {
@@ -26,7 +27,8 @@ export function planActions(project: Project): EvidenceAction[] {
       description: "Read the implementation file that the plan depends on, to quote from it.",
       parameters: { type: "object", properties: { path, from_line: fromLine }, required: ["path"] },
       offeredFor: ["evidence_missing", "evidence_ungrounded"],
-      run: onPath((file, args) =>
+      offeredFirst: true,
+      run: onPath((project, file, args) =>
         readFile(project, file, (args.from_line as number | undefined) ?? 1),
       ),
     },
@@ -35,18 +37,18 @@ export function planActions(project: Project): EvidenceAction[] {
       description: "List the existing tests of an implementation file.",
       parameters: { type: "object", properties: { path }, required: ["path"] },
       offeredFor: ["tests_missing", "test_nonexistent"],
-      run: onPath((file) => relatedTests(project, file)),
+      run: onPath(relatedTests),
     },
     {
       name: "read_acceptance",
       description: "Read the task's acceptance criteria again.",
       offeredFor: ["acceptance_missing"],
-      run: () => criteriaOf(project),
+      run: (_args, { input }) => criteriaOf(projectFor(input)),
     },
   ];
 }
 
-export function criteriaOf({ settings: { acceptance = [] } }: Project): string {
+export function criteriaOf({ bounds: { acceptance } }: Project): string {
   return `Acceptance criteria:\n${acceptance.map((criterion) => `- ${criterion}`).join("\n") || "(none)"}`;
 }
 
@@ -72,5 +74,5 @@ async function relatedTests(project: Project, file: string): Promise<string> {
   const { tests } = await project.repository.listing();
   const related = tests.relatedTo(file, (test) => !project.forbids(test));
   if (related.length > 0) return `Tests related to ${file}:\n${related.join("\n")}`;
-  return `No related tests were found for ${file}. ${PLANNED_TEST_DIRECTIVE}\nThe allowed scope: ${project.settings.scope.join(", ")}`;
+  return `No related tests were found for ${file}. ${PLANNED_TEST_DIRECTIVE}\nThe allowed scope: ${project.scope}`;
 }

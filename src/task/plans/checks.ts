@@ -4,12 +4,15 @@ import { issue } from "../../contract/issue.ts";
 import type { Grounding, Issue } from "../../contract/outcome.ts";
 import { isObject } from "../../support/json.ts";
 import { quote } from "../../support/text.ts";
+import { Source, squeeze } from "../../validation/passages.ts";
 import type { Violation } from "../../validation/policy.ts";
+import { type Quotation, ungrounded } from "../../validation/quotes.ts";
 import type { Plan, Project } from "./plan.ts";
 import { isTestPath } from "./related-tests.ts";
 
 /** A quote such as `{` or `the` is in every file, and shows nothing. */
 const SHORTEST_QUOTE = 6;
+const UNGROUNDED = "evidence_ungrounded";
 
 export const PLANNED_TEST_DIRECTIVE =
   "Pick one planned test path inside the allowed scope, put that same path in both `tests` and `expected_files`, and resubmit.";
@@ -18,16 +21,16 @@ export async function checkPlan(
   plan: Plan,
   project: Project,
 ): Promise<{ errors: Issue[]; grounding: Grounding }> {
-  const ungrounded = await groundingErrors(plan, project);
+  const unfound = await groundingErrors(plan, project);
   const total = plan.evidence.length;
   const unquoted = "Quote at least one existing file that the plan depends on.";
   const errors = [
     ...scopeErrors(plan, project),
-    ...(total === 0 ? [issue("evidence_missing", unquoted, "/evidence")] : ungrounded),
+    ...(total === 0 ? [issue("evidence_missing", unquoted, "/evidence")] : unfound),
     ...(await testErrors(plan, project)),
     ...acceptanceErrors(plan, project),
   ];
-  return { errors, grounding: { verified: total - ungrounded.length, total } };
+  return { errors, grounding: { verified: total - unfound.length, total } };
 }
 
 /** It runs before the schema, so it takes paths from a value of any shape. */
@@ -48,41 +51,35 @@ export async function forbiddenPath(
   return undefined;
 }
 
-const squeeze = (text: string) => text.trim().replaceAll(/\s+/g, " ");
-
 function scopeErrors(plan: Plan, project: Project): Issue[] {
-  const scope = project.settings.scope.join(", ");
   return plan.expected_files.flatMap((path, index) => {
     if (project.inScope(project.fileOf(path))) return [];
-    const message = `${quote(path)} is not a file inside the allowed scope: ${scope}.`;
+    const message = `${quote(path)} is not a file inside the allowed scope: ${project.scope}.`;
     return issue("out_of_scope", message, `/expected_files/${index}`);
   });
 }
 
 async function groundingErrors(plan: Plan, project: Project): Promise<Issue[]> {
-  const texts = new Map<string, string | undefined>();
+  const sources = new Map<string, Source | undefined>();
   const errors: Issue[] = [];
+  const quotations: Quotation[] = [];
   for (const [index, cited] of plan.evidence.entries()) {
-    const path = project.fileOf(cited.path);
-    if (!texts.has(path)) {
-      const resolved = await project.repository.resolve(path);
+    const file = project.fileOf(cited.path);
+    if (!sources.has(file)) {
+      const resolved = await project.repository.resolve(file);
       const text = resolved && (await project.repository.read(resolved));
-      texts.set(path, text && squeeze(text));
+      sources.set(file, text === undefined ? undefined : new Source(text));
     }
-    const [text, quoted] = [texts.get(path), squeeze(cited.quote)];
-    const fail = (field: string, message: string) =>
-      errors.push(issue("evidence_ungrounded", message, `/evidence/${index}/${field}`));
-    if (text === undefined)
-      fail("path", `${quote(cited.path)} is not a tracked text file of the repository.`);
-    else if (quoted.length < SHORTEST_QUOTE)
-      fail(
-        "quote",
-        `${quote(quoted)} is too short to show anything. Copy a whole line of ${path}.`,
-      );
-    else if (!text.includes(quoted))
-      fail("quote", `${quote(quoted)} is not in ${path}. Copy its text exactly.`);
+    const [source, text, at] = [sources.get(file), squeeze(cited.quote), `/evidence/${index}`];
+    if (!source) {
+      const message = `${quote(cited.path)} is not a tracked text file of the repository.`;
+      errors.push(issue(UNGROUNDED, message, `${at}/path`));
+    } else if (text.length < SHORTEST_QUOTE) {
+      const message = `${quote(text)} is too short to show anything. Copy a whole line of ${file}.`;
+      errors.push(issue(UNGROUNDED, message, `${at}/quote`));
+    } else quotations.push({ text, path: `${at}/quote`, sources: [source], sourceName: file });
   }
-  return errors;
+  return [...errors, ...ungrounded(quotations, UNGROUNDED)];
 }
 
 async function testErrors(plan: Plan, project: Project): Promise<Issue[]> {
@@ -101,7 +98,7 @@ async function testErrors(plan: Plan, project: Project): Promise<Issue[]> {
   return errors;
 }
 
-function acceptanceErrors(plan: Plan, { settings: { acceptance = [] } }: Project): Issue[] {
+function acceptanceErrors(plan: Plan, { bounds: { acceptance } }: Project): Issue[] {
   const plain = (criterion: string) =>
     squeeze(criterion)
       .toLowerCase()

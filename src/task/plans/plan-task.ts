@@ -1,17 +1,20 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { UsageError } from "../../support/errors.ts";
+import { messageOf, UsageError } from "../../support/errors.ts";
 import { parseOrExplain } from "../../support/parse.ts";
 import { toPolicy } from "../../validation/policy.ts";
 import { planSchema } from "../definition-schema.ts";
 import type { TaskDefinition } from "../definition.ts";
 import { defineTask, type Task } from "../task.ts";
 import { criteriaOf, planActions } from "./actions.ts";
+import { boundsFor, checkPlaceholders } from "./bounds.ts";
 import { checkPlan, forbiddenPath } from "./checks.ts";
+import { planGrammars } from "./grammars.ts";
 import { type Plan, type PlanSettings, planValueSchema, Project } from "./plan.ts";
+import { Repository } from "./repository.ts";
 
 const FILES_SHOWN = 100;
-const REPLACED = ["prompt", "schema", "schemaFrom", "answerTool", "evidence"] as const;
+const REPLACED = ["prompt", "schema", "schemaFrom", "answerTool", "evidence", "tools"] as const;
 
 export interface PlanTaskDefinition extends Omit<
   TaskDefinition<unknown, Plan>,
@@ -38,11 +41,17 @@ export function planDefinition(
       `${source}: plan.root: ${root} is not a folder of a git repository; point it at one`,
     );
   }
-  const project = new Project({ ...settings, root });
+  try {
+    checkPlaceholders(settings);
+  } catch (error) {
+    throw new UsageError(`${source}: plan: ${messageOf(error)}`);
+  }
+  const repository = new Repository(root);
+  const projectFor = (input: unknown) => new Project(repository, boundsFor(settings, input));
   const ownPolicy = toPolicy(rest.policy);
   // The settings ride on the prompt function, where a task's fingerprint can see them.
-  const prompt = Object.assign((goal: unknown) => planPrompt(goal, project), {
-    toJSON: () => project.settings,
+  const prompt = Object.assign((input: unknown) => planPrompt(projectFor(input)), {
+    toJSON: () => ({ ...settings, root }),
   });
   return {
     ...rest,
@@ -51,10 +60,11 @@ export function planDefinition(
     answerTool: "finalize_plan",
     policy: async (value, { input }) => {
       const own = await ownPolicy(value, input);
-      return own ? { ...own.error, hint: own.hint } : forbiddenPath(value, project);
+      return own ? { ...own.error, hint: own.hint } : forbiddenPath(value, projectFor(input));
     },
-    checks: [(value) => checkPlan(value, project), ...(rest.checks ?? [])],
-    evidence: planActions(project),
+    checks: [(value, { input }) => checkPlan(value, projectFor(input)), ...(rest.checks ?? [])],
+    evidence: planActions(projectFor),
+    narrow: (rejected, { input }) => planGrammars(projectFor(input), rejected),
   };
 }
 
@@ -65,15 +75,12 @@ function inGitRepository(folder: string): boolean {
   );
 }
 
-async function planPrompt(goal: unknown, project: Project): Promise<string> {
-  const { scope, forbidden = [] } = project.settings;
-  const shown: string[] = [];
-  for (const path of (await project.repository.listing()).files) {
-    if (project.inScope(path) && !project.forbids(path) && shown.push(path) === FILES_SHOWN) break;
-  }
+async function planPrompt(project: Project): Promise<string> {
+  const { goal, forbidden } = project.bounds;
+  const shown = await project.files(FILES_SHOWN, (path) => project.inScope(path));
   return [
     `Plan this change to a repository: ${typeof goal === "string" ? goal : JSON.stringify(goal ?? "")}`,
-    `The plan may change only: ${scope.join(", ")}`,
+    `The plan may change only: ${project.scope}`,
     ...(forbidden.length > 0 ? [`It must not name or read: ${forbidden.join(", ")}`] : []),
     criteriaOf(project),
     `${shown.length === FILES_SHOWN ? "Some files" : "The files"} in scope:\n${shown.join("\n")}`,

@@ -2,7 +2,8 @@ import picomatch from "picomatch";
 import { z } from "zod";
 import type { Violation } from "../../validation/policy.ts";
 import type { planSchema } from "../definition-schema.ts";
-import { leavesRoot, Repository } from "./repository.ts";
+import type { Bounds } from "./bounds.ts";
+import { leavesRoot, type Repository } from "./repository.ts";
 
 const text = z.string().min(1);
 
@@ -23,22 +24,35 @@ export const planValueSchema = z.object({
 export type Plan = z.infer<typeof planValueSchema>;
 export type PlanSettings = z.infer<typeof planSchema>;
 
-/** A repository with the bounds that a task sets on it. */
+/** A repository with the bounds that a task and its input set on it. */
 export class Project {
-  readonly settings: PlanSettings;
+  readonly bounds: Bounds;
   readonly repository: Repository;
-  private readonly matchesScope: (path: string) => boolean;
+  private readonly scopes: ((path: string) => boolean)[];
   private readonly matchesForbidden: (path: string) => boolean;
 
-  constructor(settings: PlanSettings) {
-    this.settings = settings;
-    this.repository = new Repository(settings.root);
-    this.matchesScope = matcher(settings.scope, false);
-    this.matchesForbidden = matcher(settings.forbidden ?? [], true);
+  constructor(repository: Repository, bounds: Bounds) {
+    this.bounds = bounds;
+    this.repository = repository;
+    this.scopes = bounds.scopes.map((globs) => matcher(globs, false));
+    this.matchesForbidden = matcher(bounds.forbidden, true);
+  }
+
+  /** The scope in words. */
+  get scope(): string {
+    return this.bounds.scopes.map((globs) => globs.join(", ")).join(", and within that ");
   }
 
   inScope(path: string): boolean {
-    return !leavesRoot(path) && !path.includes("*") && this.matchesScope(path);
+    return !leavesRoot(path) && !path.includes("*") && this.scopes.every((each) => each(path));
+  }
+
+  /** The first `most` tracked files that are `wanted` and not forbidden. */
+  async files(most: number, wanted = (_path: string) => true): Promise<string[]> {
+    const found: string[] = [];
+    for (const path of (await this.repository.listing()).files)
+      if (wanted(path) && !this.forbids(path) && found.push(path) === most) break;
+    return found;
   }
 
   forbids(path: string): boolean {
@@ -50,7 +64,7 @@ export class Project {
     const path = this.fileOf(given);
     if (!this.forbids(path) && !this.forbids((await this.repository.resolve(path)) ?? path))
       return undefined;
-    const hint = `Plan without touching ${this.settings.forbidden?.join(", ")}`;
+    const hint = `Plan without touching ${this.bounds.forbidden.join(", ")}`;
     return { code: "forbidden_path", message: `The task forbids ${path}.`, path: at, hint };
   }
 

@@ -1,6 +1,14 @@
 // The keywords that look at an array's items.
 import { canonical } from "../../support/json.ts";
-import { broke, type Check, joinedAt, type Keyword, NO_FAULTS, passes } from "./check.ts";
+import {
+  broke,
+  type Check,
+  joinedAt,
+  type Keyword,
+  MAX_FAULTS,
+  NO_FAULTS,
+  passes,
+} from "./check.ts";
 import { isCompound } from "./values.ts";
 
 /** Applies to each item the check, if any, that `checkAt` has for its index. */
@@ -62,10 +70,13 @@ const contains: Keyword<unknown> = (wanted, schema, { subschema }) => {
 const uniqueItems: Keyword<boolean> = (unique, schema) => (value) => {
   if (!unique || !Array.isArray(value)) return NO_FAULTS;
   const [scalars, compounds] = [new Set(), new Set()];
-  const index = value.findIndex((item) =>
-    isCompound(item) ? isRepeat(compounds, canonical(item)) : isRepeat(scalars, item),
-  );
-  return index === -1 ? NO_FAULTS : broke("uniqueItems", schema, String(index));
+  let faults = NO_FAULTS;
+  for (let index = 0; index < value.length && faults.length < MAX_FAULTS; index += 1) {
+    const item: unknown = value[index];
+    if (isCompound(item) ? isRepeat(compounds, canonical(item)) : isRepeat(scalars, item))
+      faults = [...faults, ...broke("uniqueItems", schema, String(index))];
+  }
+  return faults;
 };
 
 const isRepeat = (seen: Set<unknown>, item: unknown) => seen.size === seen.add(item).size;

@@ -28,7 +28,8 @@ const type: Keyword<unknown> = (_names, schema) => {
   return asserting("type", schema, tests.length === 1 ? tests[0]! : holds);
 };
 
-export const isCompound = (value: unknown) => typeof value === "object" && value !== null;
+export const isCompound = (value: unknown): value is object =>
+  typeof value === "object" && value !== null;
 
 function isAmong(allowed: unknown[]): (value: unknown) => boolean {
   const scalars = new Set(allowed.filter((each) => !isCompound(each)));

@@ -122,7 +122,7 @@ export class ItemRun {
       prepare: post,
       propose: post,
       gather: (call, label) => seen.observe(ports.gather(call, label)),
-      sharedTokens: () => tokens.ceilingFor(this) - spentBefore,
+      sharedBudget: () => ({ tokens: tokens.ceilingFor(this) - spentBefore, cost: Infinity }),
       inlineBytes,
     };
   }

@@ -1,5 +1,5 @@
 import type { Pinned } from "../../contract/pinned.ts";
-import { reserveTokens } from "../../loop/budget.ts";
+import { type Reservation, reserve } from "../../loop/budget.ts";
 
 interface Holder {
   /** What its calls have cost or reserved so far. */
@@ -37,7 +37,10 @@ export class TokenPool {
   }
 
   coversOneCall(pinned: Pinned): boolean {
-    return !this.limited || reserveTokens(pinned, this.ceilingFor()) !== undefined;
+    return (
+      !this.limited ||
+      typeof reserve(pinned, { tokens: this.ceilingFor(), cost: Infinity }) === "object"
+    );
   }
 
   /** What it holds follows what is known of its prompt. */
@@ -53,6 +56,6 @@ export class TokenPool {
 
 function likelyTokens(pinned: Pinned): number {
   const { maxAttempts, maxTokens = Infinity } = pinned.limits;
-  const first = reserveTokens(pinned, Infinity)!.tokens;
+  const first = (reserve(pinned, { tokens: Infinity, cost: Infinity }) as Reservation).tokens;
   return Math.min((maxAttempts + 0.5) * first, maxTokens);
 }

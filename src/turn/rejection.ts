@@ -1,0 +1,39 @@
+import { hash } from "node:crypto";
+import type { Invalid } from "../contract/calls.ts";
+import { clipIssue, type Problem } from "../contract/issue.ts";
+import { MAX_ERRORS, MAX_QUOTED_BYTES } from "../contract/sizes.ts";
+import { canonical, type Json, jsonBytes } from "../support/json.ts";
+import { clip } from "../support/text.ts";
+import type { AnyTask } from "../task/task.ts";
+import { isCompound } from "../validation/keywords/values.ts";
+import { asPatch } from "../validation/patch.ts";
+import type { Schema } from "../validation/schema.ts";
+import { wrongFieldsOf } from "../validation/wrong-fields.ts";
+
+/** A rejected reply with all that its repair needs. `value` is given if one could be read. */
+export function invalid(
+  { task, schema }: { task: AnyTask; schema: Schema },
+  problems: Problem[],
+  text: string,
+  value?: Json,
+): Invalid {
+  // A value that itself looks like a patch could not be told from one.
+  const patchable =
+    isCompound(value) && !task.toolbox && !asPatch(value) && jsonBytes(value) <= MAX_QUOTED_BYTES;
+  const { evidence } = task.definition;
+  return {
+    kind: "invalid",
+    // A path must mean the same to the model as it does here, so it sees the value itself.
+    reply: patchable ? JSON.stringify(value) : quotable(text),
+    digest: hash("sha256", patchable ? canonical(value) : text.trim(), "base64url").slice(0, 12),
+    patchable,
+    ...(patchable && wrongFieldsOf(problems, { value: value as Json, schema: schema.json })),
+    errors: problems.slice(0, MAX_ERRORS + 1).map(clipIssue),
+    offer: evidence?.find(({ offeredFor }) => offeredFor.includes(problems[0]!.code))?.name,
+  };
+}
+
+/** One character can take six bytes of JSON. */
+function quotable(text: string): string {
+  return jsonBytes(text) <= MAX_QUOTED_BYTES ? text : clip(text, Math.floor(MAX_QUOTED_BYTES / 6));
+}
