@@ -5,7 +5,8 @@ import { createTestClient, scriptedModel } from "../../src/testing/index.ts";
 import { evalJob, MALFORMED, VALID } from "../helpers/eval-job.ts";
 import { model } from "../helpers/fixtures.ts";
 
-const named = (name, script) => Object.defineProperty(scriptedModel(script), "name", { value: name });
+const named = (name, script) =>
+  Object.defineProperty(scriptedModel(script), "name", { value: name });
 const down = (http = 503, headers?) => Array(9).fill({ http, headers });
 const run = (changes) => createTestClient().run(defineTask(evalJob(changes)));
 const callsOf = ({ steps }) => steps.map((step) => step.model).join(" ");
@@ -14,15 +15,25 @@ describe("a fallback", () => {
   test.each([
     ["is down, keeping one retry for it", down(), "main main spare"],
     ["rejects the call", down(401), "main spare"],
-    ["asks for a wait that the deadline cannot spare", down(429, { "retry-after": "9" }), "main spare"],
+    [
+      "asks for a wait that the deadline cannot spare",
+      down(429, { "retry-after": "9" }),
+      "main spare",
+    ],
   ])("takes over when the model %s", async (_why, script, calls) => {
     const outcome = await run({ model: named("main", script), fallback: named("spare", [VALID]) });
-    expect([outcome.status, outcome.attempts, callsOf(outcome)]).toEqual(["accepted_draft", 1, calls]);
+    expect([outcome.status, outcome.attempts, callsOf(outcome)]).toEqual([
+      "accepted_draft",
+      1,
+      calls,
+    ]);
   });
 
   test("is not called for an invalid reply, or after one passing fault", async () => {
     const main = named("main", [{ http: 503 }, MALFORMED, VALID]);
-    expect(callsOf(await run({ model: main, fallback: named("spare", []) }))).toBe("main main main");
+    expect(callsOf(await run({ model: main, fallback: named("spare", []) }))).toBe(
+      "main main main",
+    );
   });
 
   test("stays on for the repair, under a key of its own", async () => {
@@ -90,8 +101,15 @@ describe("cost", () => {
   test("cannot be limited without a price for every model", async () => {
     const server = await model([]);
     const limits = { maxCost: 1 };
-    const outcome = await run({ model: { ...server.model, price }, fallback: server.model, limits });
-    expect(outcome).toMatchObject({ reason: "task_error", message: expect.stringContaining("price") });
+    const outcome = await run({
+      model: { ...server.model, price },
+      fallback: server.model,
+      limits,
+    });
+    expect(outcome).toMatchObject({
+      reason: "task_error",
+      message: expect.stringContaining("price"),
+    });
     expect(server.requests).toEqual([]);
   });
 
@@ -104,17 +122,23 @@ describe("cost", () => {
     const stops = new Set();
     const dollars = fc.integer({ min: 1, max: 300 }).map((each) => each / 10);
     await fc.assert(
-      fc.asyncProperty(dollars, dollars, fc.nat(300), fc.nat(10), async (input, output, limit, tenths) => {
-        share = tenths / 10;
-        const maxCost = limit / 5000;
-        const outcome = await run({
-          model: { ...server.model, price: { input, output } },
-          repairModel: { ...server.model, price: { input: input * 3, output: output * 3 } },
-          limits: { maxCost, maxAttempts: 4 },
-        });
-        expect(outcome.usage.cost).toBeLessThanOrEqual(maxCost);
-        stops.add(outcome.reason);
-      }),
+      fc.asyncProperty(
+        dollars,
+        dollars,
+        fc.nat(300),
+        fc.nat(10),
+        async (input, output, limit, tenths) => {
+          share = tenths / 10;
+          const maxCost = limit / 5000;
+          const outcome = await run({
+            model: { ...server.model, price: { input, output } },
+            repairModel: { ...server.model, price: { input: input * 3, output: output * 3 } },
+            limits: { maxCost, maxAttempts: 4 },
+          });
+          expect(outcome.usage.cost).toBeLessThanOrEqual(maxCost);
+          stops.add(outcome.reason);
+        },
+      ),
       { seed: 1, numRuns: 60 },
     );
     expect(stops).toEqual(new Set(["external_work", "attempts"]));

@@ -6,7 +6,8 @@ import { nearestPassages, Source } from "../../src/validation/passages.ts";
 
 const text = { type: "string" };
 const INPUT = {
-  answer: "The Eiffel Tower opened in 1889.\r\nIt is made of wrought iron, and it is not painted red.",
+  answer:
+    "The Eiffel Tower opened in 1889.\r\nIt is made of wrought iron, and it is not painted red.",
   question: "When did the Eiffel Tower open to the public?",
 };
 
@@ -29,7 +30,11 @@ const definition = (changes) => ({
 async function run(replies, input: unknown = INPUT) {
   const model = scriptedModel(replies.map((reply) => JSON.stringify(reply)));
   const outcome = await createTestClient().run(defineTask(definition({ model })), { input });
-  return { outcome, repair: outcome.steps[1]?.repair, grammar: model.requests[1]?.schema.properties };
+  return {
+    outcome,
+    repair: outcome.steps[1]?.repair,
+    grammar: model.requests[1]?.schema.properties,
+  };
 }
 
 const GOOD = { quote: "opened in 1889" };
@@ -46,7 +51,10 @@ test.each([
 
 test("a miscopied quote is offered the real passage, in the feedback and as the grammar", async () => {
   const real = "It is made of wrought iron";
-  const { outcome, grammar } = await run([{ quote: "it is made from wrought iron" }, { quote: real }]);
+  const { outcome, grammar } = await run([
+    { quote: "it is made from wrought iron" },
+    { quote: real },
+  ]);
   expect(grammar.quote).toEqual({ enum: [real] });
   expect(outcome).toMatchObject({
     value: { quote: real },
@@ -106,7 +114,11 @@ describe("the nearest passages", () => {
   test.each([
     ["the Party of Greece ( KKE ) , and", "Party of Greece (KKE)", "Party of Greece ( KKE )"],
     ["Soul music , Folk music , and Rock", "folk music", "Folk music"],
-    ["the York Film Festival , the Venice Film Festival", "The Venice Film Festival", "the Venice Film Festival"],
+    [
+      "the York Film Festival , the Venice Film Festival",
+      "The Venice Film Festival",
+      "the Venice Film Festival",
+    ],
     ["北京是中华人民共和国的首都。", "中华人民共合国的首都", "中华人民共和国的首都"],
   ])("of %s to %s begin with %s", (source, quote, nearest) => {
     expect(nearestPassages([new Source(source)], quote)[0]).toBe(nearest);
@@ -127,6 +139,8 @@ describe("the nearest passages", () => {
   test("are found at the end of 200 KB of like sentences", () => {
     const real = "The auditor signed the report on a rainy morning.";
     const source = new Source("The clerk filed the report on a morning. ".repeat(5000) + real);
-    expect(nearestPassages([source], "The auditor has signed the report on a rainy morning.")[0]).toBe(real);
+    expect(
+      nearestPassages([source], "The auditor has signed the report on a rainy morning.")[0],
+    ).toBe(real);
   });
 });

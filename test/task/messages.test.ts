@@ -16,7 +16,10 @@ const user = (...content) => [{ role: "user", content }];
 
 test("a picture from the input goes with the first request and its repair, and is not counted as text", async () => {
   const { outcome, sent } = await run(
-    user({ type: "text", text: "Grade {{input.name}}" }, { type: "image", image: "{{input.picture}}" }),
+    user(
+      { type: "text", text: "Grade {{input.name}}" },
+      { type: "image", image: "{{input.picture}}" },
+    ),
     { name: "Ada", picture: PICTURE },
     { limits: { maxTokens: 100_000 } },
   );
@@ -36,7 +39,10 @@ const ids = { toolCallId: "c1", toolName: "find" };
 const HISTORY = [
   ask,
   { role: "assistant", content: [{ type: "tool-call", ...ids, input: { q: 1 } }] },
-  { role: "tool", content: [{ type: "tool-result", ...ids, output: { type: "text", value: "7" } }] },
+  {
+    role: "tool",
+    content: [{ type: "tool-result", ...ids, output: { type: "text", value: "7" } }],
+  },
 ];
 const IN_OPENAI_FORM = [
   ask,

@@ -5,9 +5,15 @@ import { createTestClient, scriptedModel } from "../../src/testing/index.ts";
 
 const tools = [
   { name: "weather", parameters: z.object({ city: z.string(), days: z.int().default(1) }) },
-  { name: "add", parameters: { type: "object", properties: { a: { type: "number" } }, required: ["a"] } },
+  {
+    name: "add",
+    parameters: { type: "object", properties: { a: { type: "number" } }, required: ["a"] },
+  },
 ];
-const call = (name, args) => ({ name, arguments: typeof args === "string" ? args : JSON.stringify(args) });
+const call = (name, args) => ({
+  name,
+  arguments: typeof args === "string" ? args : JSON.stringify(args),
+});
 const calls = (...toolCalls) => ({ toolCalls });
 const [WEATHER, ADD] = [call("weather", { city: "Oslo" }), call("add", { a: 1 })];
 const BOTH = [
@@ -31,12 +37,15 @@ test.each([
   ["number_type", "/toolCalls/1/arguments/a", call("add", { a: "1" })],
   ["json_invalid", "/toolCalls/1/arguments/a", call("add", '{"a": one}')],
   ["tool_unknown", "/toolCalls/1/name", call("sum", { a: 1 })],
-])("%s earns a repair, which may make all the calls or only that one", async (code, path, wrong) => {
-  for (const again of [calls(WEATHER, ADD), calls(ADD)]) {
-    const { outcome } = await run([calls(WEATHER, wrong), again]);
-    expect(outcome).toMatchObject({ value: { toolCalls: BOTH }, lastError: { code, path } });
-  }
-});
+])(
+  "%s earns a repair, which may make all the calls or only that one",
+  async (code, path, wrong) => {
+    for (const again of [calls(WEATHER, ADD), calls(ADD)]) {
+      const { outcome } = await run([calls(WEATHER, wrong), again]);
+      expect(outcome).toMatchObject({ value: { toolCalls: BOTH }, lastError: { code, path } });
+    }
+  },
+);
 
 test.each([
   ["auto", "Hello.", undefined],
@@ -54,7 +63,10 @@ test.each([
 
 test("one call at a time can be asked for", async () => {
   const { outcome } = await run([calls(WEATHER, ADD), calls(ADD)], { parallelToolCalls: false });
-  expect(outcome).toMatchObject({ value: { toolCalls: [BOTH[1]] }, lastError: { code: "ambiguous" } });
+  expect(outcome).toMatchObject({
+    value: { toolCalls: [BOTH[1]] },
+    lastError: { code: "ambiguous" },
+  });
 });
 
 test("with a schema too, text must hold a value of it", async () => {

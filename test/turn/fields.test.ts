@@ -45,12 +45,9 @@ describe("a slip", () => {
   test("is mended by asking for its field alone, under that field's grammar", async () => {
     const { outcome, repairs, allows } = await run([MALFORMED, { num_samples: 500 }]);
     expect([outcome.value, repairs]).toEqual([JSON.parse(VALID), ["fields"]]);
-    expect([{ num_samples: 5 }, { num_samples: "5" }, { num_samples: null }, {}].map(allows)).toEqual([
-      true,
-      false,
-      false,
-      false,
-    ]);
+    expect(
+      [{ num_samples: 5 }, { num_samples: "5" }, { num_samples: null }, {}].map(allows),
+    ).toEqual([true, false, false, false]);
   });
 
   test.each([
@@ -64,7 +61,9 @@ describe("a slip", () => {
   });
 
   test("is mended through the task's tool, which the model must call", async () => {
-    const { requests, outcome } = await run([MALFORMED, { num_samples: 500 }], { answerTool: "go" });
+    const { requests, outcome } = await run([MALFORMED, { num_samples: 500 }], {
+      answerTool: "go",
+    });
     expect(requests[1]).toMatchObject({
       toolChoice: "required",
       tools: [{ name: "go", parameters: { required: ["num_samples"] } }],
@@ -103,18 +102,20 @@ describe("a slip", () => {
 
   test("keeps null as a value where the field takes it", async () => {
     const schema = { type: "array", items: { type: ["integer", "null"] } };
-    expect((await run([[1, "x"], { 1: null }], { schema, policy: [] })).outcome.value).toEqual([1, null]);
+    expect((await run([[1, "x"], { 1: null }], { schema, policy: [] })).outcome.value).toEqual([
+      1,
+      null,
+    ]);
   });
 
-  test.each([
-    { fixes: { "lines.0.count": 1 } },
-    { "lines.0.count": 1, why: "a typo" },
-    {},
-  ])("never takes the misshapen answer %j for the value", async (reply) => {
-    const schema = { ...ORDER.schema, required: [], additionalProperties: true };
-    const { outcome } = await run([{ lines: [line("a", "1")] }, reply], { ...ORDER, schema });
-    expect(outcome.reason).toBe("attempts");
-  });
+  test.each([{ fixes: { "lines.0.count": 1 } }, { "lines.0.count": 1, why: "a typo" }, {}])(
+    "never takes the misshapen answer %j for the value",
+    async (reply) => {
+      const schema = { ...ORDER.schema, required: [], additionalProperties: true };
+      const { outcome } = await run([{ lines: [line("a", "1")] }, reply], { ...ORDER, schema });
+      expect(outcome.reason).toBe("attempts");
+    },
+  );
 
   test("cannot reach a prototype", async () => {
     const checks = [() => ({ path: "/__proto__", message: "Wrong." })];
@@ -141,7 +142,9 @@ describe("a slip", () => {
           );
           const { outcome } = await run([{ lines }, Object.fromEntries(answers)], ORDER);
           expect(outcome.value.lines).toEqual(
-            all.flatMap((fate, at) => (fate === "drop" ? [] : line(`s${at}`, fate === "keep" ? 1 : 7))),
+            all.flatMap((fate, at) =>
+              fate === "drop" ? [] : line(`s${at}`, fate === "keep" ? 1 : 7),
+            ),
           );
         },
       ),
@@ -152,13 +155,19 @@ describe("a slip", () => {
 describe("the values that a check allows", () => {
   const checks = [
     ({ num_samples }) =>
-      num_samples > 100 ? { path: "/num_samples", message: "Too many.", allowed: [10, 100] } : undefined,
+      num_samples > 100
+        ? { path: "/num_samples", message: "Too many.", allowed: [10, 100] }
+        : undefined,
   ];
 
   test("are the grammar", async () => {
     const { outcome, allows } = await run([VALID, { num_samples: 100 }], { checks });
     expect(outcome.value.num_samples).toBe(100);
-    expect([10, 100, 50].map((num_samples) => allows({ num_samples }))).toEqual([true, true, false]);
+    expect([10, 100, 50].map((num_samples) => allows({ num_samples }))).toEqual([
+      true,
+      true,
+      false,
+    ]);
   });
 
   test.each(["fields", "hint", "regenerate"])("are said under %s", async (repair) => {
@@ -186,7 +195,10 @@ describe("auto", () => {
 
   test("keeps to a strategy that brought another value", async () => {
     const replies = [MALFORMED, { num_samples: "5" }, { num_samples: 5 }];
-    expect((await run(replies, { limits: { maxAttempts: 3 } })).repairs).toEqual(["fields", "fields"]);
+    expect((await run(replies, { limits: { maxAttempts: 3 } })).repairs).toEqual([
+      "fields",
+      "fields",
+    ]);
   });
 
   test("shows the model a caller's draft, which it cannot write again unseen", async () => {
@@ -197,7 +209,9 @@ describe("auto", () => {
 
 describe("a draft's own errors", () => {
   test("earn it a repair, although it is valid here", async () => {
-    const draftErrors = [{ path: "/num_samples", code: "quota", message: "Over quota.", allowed: [7] }];
+    const draftErrors = [
+      { path: "/num_samples", code: "quota", message: "Over quota.", allowed: [7] },
+    ];
     const { outcome, allows } = await run([{ num_samples: 7 }], {}, { draft: VALID, draftErrors });
     expect(outcome).toMatchObject({ value: { num_samples: 7 }, lastError: { code: "quota" } });
     expect(allows({ num_samples: 8 })).toBe(false);

@@ -34,9 +34,15 @@ describe("a loop", () => {
   });
 
   test.each([
-    ["rows that differ only in a number", Array.from({ length: 500 }, (_, id) => ({ id, ok: true }))],
+    [
+      "rows that differ only in a number",
+      Array.from({ length: 500 }, (_, id) => ({ id, ok: true })),
+    ],
     ["scores", Array.from({ length: 3000 }, pick([0, 1]))],
-    ["a long passage twice", Array(2).fill(Array.from({ length: 300 }, (_, at) => `w${at}`).join(" "))],
+    [
+      "a long passage twice",
+      Array(2).fill(Array.from({ length: 300 }, (_, at) => `w${at}`).join(" ")),
+    ],
   ])("is not seen in %s", (_what, value) => {
     const detector = new LoopDetector();
     const pieces = JSON.stringify(value, null, 2).match(/.{1,4}/gs);
@@ -60,7 +66,10 @@ describe("a loop", () => {
 
   test("that ran to the output limit unstreamed is not quoted back either", async () => {
     const looped = { reply: OPEN + SENTENCE.repeat(80), finishReason: "length" };
-    const { outcome, requests } = await run([looped, VALID], { stream: false, repair: "regenerate" });
+    const { outcome, requests } = await run([looped, VALID], {
+      stream: false,
+      repair: "regenerate",
+    });
     expect([outcome.lastError.code, requests[0].body.stream]).toEqual(["runaway", undefined]);
     expect(requests[1].raw).not.toContain(SENTENCE);
   });
@@ -81,6 +90,9 @@ describe("an answer that truly repeats itself", () => {
   });
 
   test("is accepted at once where it comes whole", async () => {
-    expect((await run([{ reply, chunk: reply.length }])).outcome).toMatchObject({ value, attempts: 1 });
+    expect((await run([{ reply, chunk: reply.length }])).outcome).toMatchObject({
+      value,
+      attempts: 1,
+    });
   });
 });

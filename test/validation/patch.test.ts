@@ -10,7 +10,9 @@ const replace = (path, value) => JSON.stringify([{ op: "replace", path, value }]
 
 async function run(script, changes) {
   const model = scriptedModel(script);
-  const outcome = await createTestClient().run(defineTask(evalJob({ model, repair: "patch", ...changes })));
+  const outcome = await createTestClient().run(
+    defineTask(evalJob({ model, repair: "patch", ...changes })),
+  );
   return {
     outcome,
     asked: model.requests.map(({ messages }) => messages.at(-1).content),

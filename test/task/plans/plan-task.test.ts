@@ -2,7 +2,14 @@ import { describe, expect, test } from "vitest";
 import { definePlanTask } from "../../../src/index.ts";
 import { createTestClient, scriptedModel } from "../../../src/testing/index.ts";
 import { workspace } from "../../helpers/fixtures.ts";
-import { BRANCHES, FILES, GOAL, GOOD_PLAN, makeRepository, SETTINGS } from "../../helpers/plan-cases.ts";
+import {
+  BRANCHES,
+  FILES,
+  GOAL,
+  GOOD_PLAN,
+  makeRepository,
+  SETTINGS,
+} from "../../helpers/plan-cases.ts";
 
 const [missingEvidence, ungrounded, missingTests, , noRelatedTest] = BRANCHES;
 const calls = (call) => ({ toolCalls: [call] });
@@ -39,11 +46,9 @@ test("with no draft the model may read one file first, and still sees it in the 
   const { outcome, requests } = await run(script);
   expect(outcome).toMatchObject({ status: "accepted_draft", attempts: 2 });
   expect(requests.map(({ tools }) => tools.length)).toEqual([2, 1, 1]);
-  expect(requests.map(({ messages }) => JSON.stringify(messages).includes("export function total"))).toEqual([
-    false,
-    true,
-    true,
-  ]);
+  expect(
+    requests.map(({ messages }) => JSON.stringify(messages).includes("export function total")),
+  ).toEqual([false, true, true]);
 });
 
 describe.each([
@@ -52,20 +57,27 @@ describe.each([
 ])("the input's scope and criteria, %s,", (_how, settings) => {
   const errorOf = async (input, changes?) => {
     const request = { input: { goal: GOAL, ...input }, draft: { ...GOOD_PLAN, ...changes } };
-    return (await run([], { ...request, limits: { maxAttempts: 1 } }, settings)).outcome.lastError?.code;
+    return (await run([], { ...request, limits: { maxAttempts: 1 } }, settings)).outcome.lastError
+      ?.code;
   };
 
   test("narrow the task's own, and never widen it", async () => {
     expect(await errorOf({ scope: ["src/cart.ts"] })).toBeUndefined();
     expect(await errorOf({ scope: "src/tax.ts" })).toBe("out_of_scope");
-    expect(await errorOf({ scope: ["**"] }, { expected_files: ["README.md"] })).toBe("out_of_scope");
+    expect(await errorOf({ scope: ["**"] }, { expected_files: ["README.md"] })).toBe(
+      "out_of_scope",
+    );
   });
 
   test("add to the task's own", async () => {
-    expect(await errorOf({ scope: "src", acceptance: ["Tax is unchanged"] })).toBe("acceptance_missing");
+    expect(await errorOf({ scope: "src", acceptance: ["Tax is unchanged"] })).toBe(
+      "acceptance_missing",
+    );
   });
 });
 
 test("a placeholder inside a glob is refused", async () => {
-  await expect(run([], {}, { scope: ["src/{{input.part}}/**"] })).rejects.toThrow("nothing but a field");
+  await expect(run([], {}, { scope: ["src/{{input.part}}/**"] })).rejects.toThrow(
+    "nothing but a field",
+  );
 });
