@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { UsageError } from "../support/errors.ts";
 import { fingerprintOf } from "../task/fingerprint.ts";
 import type { AnyTask } from "../task/task.ts";
+import { Admission } from "./admission.ts";
 import { fingerprintIn, privateQueue } from "./queues.ts";
 import { exportsMetrics } from "./sdk-runtime.ts";
 import { type Serving, serveTasks } from "./serving.ts";
@@ -13,6 +14,7 @@ import type { Session } from "./session.ts";
  */
 export class OwnWorkers {
   readonly taskQueue: string;
+  readonly admission = new Admission();
   private readonly fingerprint: string;
   private readonly serving = new Map<string, Promise<Serving>>();
   private readonly session: Session;
@@ -27,7 +29,12 @@ export class OwnWorkers {
 
   serve(taskQueue = this.taskQueue): Promise<Serving> {
     if (!this.serving.has(taskQueue)) {
-      const options = { taskQueue, skipsMetrics: !exportsMetrics(), hasPrivateQueue: true };
+      const options = {
+        taskQueue,
+        skipsMetrics: !exportsMetrics(),
+        hasPrivateQueue: true,
+        admission: this.admission,
+      };
       this.serving.set(taskQueue, serveTasks(this.session, this.tasks, options));
     }
     return this.serving.get(taskQueue)!;

@@ -74,7 +74,11 @@ export function runHandle<Value>(
       const { signal } = over;
       closed?.addEventListener("abort", () => over.abort(), { signal });
       let firstLook: NodeJS.Timeout | undefined;
-      const watching = new Promise((resolve) => (firstLook = setTimeout(resolve, FIRST_LOOK_MS)));
+      // A query costs about as much as a call, and a client's own worker needs no watching.
+      const firstLookMs = own
+        ? Math.max(expectedEnd - Date.now() + GRACE_MS, FIRST_LOOK_MS)
+        : FIRST_LOOK_MS;
+      const watching = new Promise((resolve) => (firstLook = setTimeout(resolve, firstLookMs)));
       try {
         // A server that restarts drops the long poll, but not the run.
         const outcome = client.withAbortSignal(signal, () =>

@@ -87,6 +87,7 @@ export class Runs {
       cancel: () => use(() => handle.cancel()),
       result: async () => {
         const outcome = await use(() => handle.result());
+        this.destination.own?.admission.leave(id);
         if (!ended) this.unfinished -= 1;
         ended = true;
         return outcome;

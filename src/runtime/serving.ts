@@ -1,16 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { WorkerOptions } from "@temporalio/worker";
+import type { ActivityInterceptorsFactory, WorkerOptions } from "@temporalio/worker";
+import { heartbeatTimeoutMs } from "../activities/heartbeat.ts";
 import { activitiesFor } from "../activities/index.ts";
 import type { WorkerTraits } from "../contract/pinned.ts";
 import type { AnyTask } from "../task/task.ts";
 import { Worker } from "../temporal/sdk.ts";
 import { underTrace } from "../tracing/context.ts";
+import type { Admission } from "./admission.ts";
 import { workflowBundle } from "./bundle.ts";
 import type { Session } from "./session.ts";
 import { standInHeartbeats } from "./stand-in-heartbeats.ts";
-
-/** With the sticky timeout, this puts a killed worker's calls on another within five seconds. */
-const HEARTBEAT_TIMEOUT_MS = 3000;
 
 /** Longer than the sticky timeout, after which a task goes to any worker. */
 const LAST_TASKS_MS = 1500;
@@ -35,6 +34,8 @@ export interface Serving {
 
 interface ServeOptions extends Pick<WorkerTraits, "skipsMetrics" | "hasPrivateQueue"> {
   taskQueue: string;
+  /** That of the client whose worker it is. */
+  admission?: Admission;
 }
 
 /** Starts a worker for tasks. Whatever could be slow happens before it takes its first run. */
@@ -45,11 +46,11 @@ export const serveTasks: typeof startServing = (...args) =>
 async function startServing(
   session: Session,
   tasks: readonly AnyTask[],
-  { taskQueue, ...known }: ServeOptions,
+  { taskQueue, admission, ...known }: ServeOptions,
 ): Promise<Serving> {
   const { connection, namespace, dataConverter, searchable } = session;
   const traits = async () => ({
-    heartbeatMs: HEARTBEAT_TIMEOUT_MS,
+    heartbeatMs: heartbeatTimeoutMs(admission?.waiting ?? 0),
     searchable: await searchable(),
     ...known,
   });
@@ -65,8 +66,12 @@ async function startServing(
   };
   const { identity } = session.client.options;
   const standIn = standInHeartbeats({ connection: session.connectionOptions, namespace, identity });
+  const endingTurns: ActivityInterceptorsFactory = ({ info }) => {
+    if (!info.isLocal) admission?.leave(info.workflowExecution!.workflowId);
+    return {};
+  };
   const interceptors = {
-    activity: [standIn.interceptor, ...(session.interceptors?.activity ?? [])],
+    activity: [endingTurns, standIn.interceptor, ...(session.interceptors?.activity ?? [])],
   };
   const creating = Worker.create({ ...options, activities, identity, interceptors });
   const warming = Promise.all([searchable(), ...tasks.map((task) => task.loadModel())]);

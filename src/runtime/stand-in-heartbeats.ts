@@ -42,8 +42,9 @@ export function standInHeartbeats({
     inbound: {
       async execute(input, next) {
         const { workflowId } = info.workflowExecution!;
-        (thread ??= start()).postMessage([workflowId, 1]);
-        return next(input).finally(() => thread!.postMessage([workflowId, -1]));
+        const timeoutMs = info.heartbeatTimeoutMs || undefined;
+        (thread ??= start()).postMessage([workflowId, 1, timeoutMs]);
+        return next(input).finally(() => thread!.postMessage([workflowId, -1, timeoutMs]));
       },
     },
   });
@@ -66,11 +67,13 @@ function watch(load: NodeJS.Require): void {
     sdk: string;
     tickMs: number;
   };
-  const workflows = new Map<string, { open: number; tick: number }>();
-  parentPort!.on("message", ([id, change]: [string, number]) =>
+  const workflows = new Map<string, { open: number; tick: number; everyTicks: number }>();
+  parentPort!.on("message", ([id, change, timeoutMs = 3000]: [string, number, number?]) =>
     workflows.set(id, {
       open: (workflows.get(id)?.open ?? 0) + change,
       tick: Atomics.load(ticks, 0),
+      // A busy worker often stalls for a moment, and its many calls then have time to spare.
+      everyTicks: Math.ceil(timeoutMs / 8 / tickMs),
     }),
   );
 
@@ -94,14 +97,17 @@ function watch(load: NodeJS.Require): void {
     );
   };
 
-  let [seen, missed, beating] = [0, 0, false];
+  const beating = new Set<string>();
+  let [seen, missed] = [0, 0];
   setInterval(() => {
     const tick = Atomics.load(ticks, 0);
     [seen, missed] = [tick, tick === seen ? missed + 1 : 0];
     for (const [id, { open, tick: last }] of workflows)
       if (open === 0 && tick - last > 5) workflows.delete(id);
-    if (missed === 0 || missed % 2 === 1 || beating) return;
-    beating = true;
-    void Promise.allSettled(Array.from(workflows.keys(), beatFor)).then(() => (beating = false));
+    for (const [id, { everyTicks }] of workflows) {
+      if (missed === 0 || missed % everyTicks !== 0 || beating.has(id)) continue;
+      beating.add(id);
+      void Promise.allSettled([beatFor(id)]).then(() => beating.delete(id));
+    }
   }, tickMs);
 }

@@ -21,23 +21,41 @@ export async function startOrJoin(
   signal?: AbortSignal,
 ): Promise<"started" | "joined" | "aborted"> {
   const { client } = destination;
-  // Joining must not store an input again, and an abort must not hide what the id's run has done.
-  const looksFirst = signal?.aborted || isLargeInput(request.input);
-  if (!looksFirst || !(await client.workflow.getHandle(id).describe().catch(ignoreNotFound))) {
-    const sent = signal?.aborted ? request : await storeLargeInput(client, request, id);
-    if (signal?.aborted) return "aborted";
-    if (await start(destination, id, sent)) return "started";
-  }
+  const exists = () => client.workflow.getHandle(id).describe().catch(ignoreNotFound);
+  // Joining must not store a large input again.
+  const how =
+    isLargeInput(request.input) && (await exists())
+      ? "exists"
+      : await startInTurn(destination, id, request, signal);
+  // An abort must not hide what a run with this id has already done.
+  if (how === "started" || (how === "aborted" && !(await exists()))) return how;
   await join(destination, id, request);
   return "joined";
 }
 
-/** False if the id already has a run. */
+async function startInTurn(
+  destination: Destination,
+  id: string,
+  request: ParsedRequest,
+  signal?: AbortSignal,
+): Promise<"started" | "exists" | "aborted"> {
+  const { client, own } = destination;
+  if (signal?.aborted) return "aborted";
+  const sent = await storeLargeInput(client, request, id);
+  await own?.admission.enter(id);
+  let how;
+  try {
+    return (how = signal?.aborted ? "aborted" : await start(destination, id, sent));
+  } finally {
+    if (how !== "started") own?.admission.leave(id);
+  }
+}
+
 async function start(
   { client, taskQueue, own, searchable }: Destination,
   workflowId: string,
   request: SentRequest,
-): Promise<boolean> {
+): Promise<"started" | "exists"> {
   try {
     await client.workflow.start(LOOP_WORKFLOW, {
       args: [request],
@@ -49,9 +67,9 @@ async function start(
       typedSearchAttributes: searchable ? [{ key: TASK_ATTRIBUTE, value: request.task }] : [],
       requestEagerStart: own !== undefined,
     });
-    return true;
+    return "started";
   } catch (error) {
-    if (isAlreadyStarted(error)) return false;
+    if (isAlreadyStarted(error)) return "exists";
     throw error;
   }
 }

@@ -29,7 +29,7 @@ function paths(all = spans()) {
     const parent = all.find(({ id, traceId }) => id === span.parent && traceId === span.traceId);
     return `${pathOf(parent)} > ${span.name}`;
   };
-  return all.map(pathOf).toSorted();
+  return all.map((span) => String(pathOf(span))).toSorted();
 }
 
 const RUN = "caller > invoke_agent eval-job";
