@@ -1,3 +1,4 @@
+import "./support/refuse-bundling.ts";
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import type { Client as TemporalClient } from "@temporalio/client";

@@ -1,4 +1,5 @@
 // The `mendloop/worker` entry.
+import "./support/refuse-bundling.ts";
 import type { WorkerPlugin } from "@temporalio/worker";
 import { type ActivityOptions, createActivities } from "./activities/index.ts";
 import { DEFAULT_TASK_QUEUE } from "./contract/names.ts";

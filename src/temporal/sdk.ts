@@ -2,11 +2,13 @@
 // before running it, at every start.
 import { createRequire } from "node:module";
 
-const require = createRequire(import.meta.url);
+/** Bundlers do not follow this, so their build gets as far as `support/refuse-bundling.ts`. */
+const load = (name: string): unknown => createRequire(import.meta.url)(name);
 
-export const { ApplicationFailure, Context } =
-  require("@temporalio/activity") as typeof import("@temporalio/activity");
-export const { Client } = require("@temporalio/client") as typeof import("@temporalio/client");
+export const { ApplicationFailure, Context } = load(
+  "@temporalio/activity",
+) as typeof import("@temporalio/activity");
+export const { Client } = load("@temporalio/client") as typeof import("@temporalio/client");
 export const {
   bundleWorkflowCode,
   DefaultLogger,
@@ -14,8 +16,11 @@ export const {
   NativeConnection,
   Runtime,
   Worker,
-} = require("@temporalio/worker") as typeof import("@temporalio/worker");
+} = load("@temporalio/worker") as typeof import("@temporalio/worker");
 
-export const { version: sdkVersion } = require("@temporalio/worker/package.json") as {
+export const { version: sdkVersion } = load("@temporalio/worker/package.json") as {
   version: string;
 };
+
+export const loadTesting = () =>
+  load("@temporalio/testing") as typeof import("@temporalio/testing");

@@ -62,7 +62,7 @@ async function fromCondaForge(folder: string): Promise<string> {
 
 /** The SDK downloads only as part of starting a server, so one is started and stopped. */
 async function fromSdk(downloadDir: string): Promise<string> {
-  const { TestWorkflowEnvironment } = await import("@temporalio/testing");
+  const { TestWorkflowEnvironment } = (await import("../../temporal/sdk.ts")).loadTesting();
   mkdirSync(downloadDir);
   const environment = await TestWorkflowEnvironment.createLocal({
     server: { executable: { type: "cached-download", downloadDir } },
