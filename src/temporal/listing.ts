@@ -1,4 +1,5 @@
 import type { Client } from "@temporalio/client";
+import type { Payload } from "@temporalio/common";
 
 export interface Listed {
   workflowId: string;
@@ -8,6 +9,8 @@ export interface Listed {
   startedAt: number;
   closedAt?: number;
   parentId?: string;
+  /** Not decoded. */
+  memo: Record<string, Payload>;
 }
 
 interface Timestamp {
@@ -19,9 +22,8 @@ export const millisecondsOf = ({ seconds, nanos }: Timestamp) =>
   Number(seconds) * 1000 + (nanos ?? 0) / 1e6;
 
 /** The SDK's own list decodes every memo, and so fails on one that anyone wrote with another codec. */
-export async function listWithoutMemos(client: Client, query?: string): Promise<Listed[]> {
+export async function* eachWorkflow(client: Client, query?: string): AsyncGenerator<Listed> {
   const { namespace } = client.options;
-  const listed: Listed[] = [];
   let nextPageToken: Uint8Array | undefined;
   do {
     const page = await client.workflowService.listWorkflowExecutions({
@@ -29,17 +31,30 @@ export async function listWithoutMemos(client: Client, query?: string): Promise<
       query,
       nextPageToken,
     });
-    for (const { execution, type, startTime, closeTime, parentExecution } of page.executions) {
-      listed.push({
+    for (const {
+      execution,
+      type,
+      startTime,
+      closeTime,
+      parentExecution,
+      memo,
+    } of page.executions) {
+      yield {
         workflowId: execution!.workflowId!,
         runId: execution!.runId!,
         type: type!.name!,
         startedAt: millisecondsOf(startTime!),
         closedAt: closeTime ? millisecondsOf(closeTime) : undefined,
         parentId: parentExecution?.workflowId ?? undefined,
-      });
+        memo: memo?.fields ?? {},
+      };
     }
     ({ nextPageToken } = page);
   } while (nextPageToken.length > 0);
+}
+
+export async function listWithoutMemos(client: Client, query?: string): Promise<Listed[]> {
+  const listed = [];
+  for await (const workflow of eachWorkflow(client, query)) listed.push(workflow);
   return listed;
 }

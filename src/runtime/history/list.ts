@@ -3,7 +3,7 @@ import type { Payload } from "@temporalio/common";
 import { BATCH_WORKFLOW, LOOP_WORKFLOW, SEARCH_ATTRIBUTES } from "../../contract/names.ts";
 import { reasonOf } from "../../contract/status.ts";
 import { isOutage } from "../../temporal/errors.ts";
-import { millisecondsOf } from "../../temporal/listing.ts";
+import { eachWorkflow } from "../../temporal/listing.ts";
 import { decode } from "../../temporal/payloads.ts";
 import { fetchRecorded } from "../../temporal/records.ts";
 import { awaitAttributes } from "../../temporal/search-attributes.ts";
@@ -69,33 +69,22 @@ async function* singleRuns(
 
 async function* batchItems(client: Client, filter: RunFilter): AsyncGenerator<ListedRun> {
   const query = basicConditions(BATCH_WORKFLOW, filter).join(" AND ");
-  // The SDK's own listing gives up at the first memo that another data converter wrote.
-  let nextPageToken: Uint8Array | undefined;
-  do {
-    const page = await client.workflowService.listWorkflowExecutions({
-      namespace: client.options.namespace,
-      query,
-      nextPageToken,
-    });
-    for (const { execution, memo, startTime } of page.executions) {
-      const workflowId = execution!.workflowId!;
-      const startedAt = new Date(millisecondsOf(startTime!)).toISOString();
-      const results = await finishedItems(client, workflowId, memo?.fields?.reasons, filter).catch(
-        (error: unknown) => {
-          if (isOutage(error)) throw error;
-          filter.onUnreadable?.(workflowId, error);
-          return [];
-        },
-      );
-      for (const result of results.toReversed()) {
-        const { operation, task, status, lastError } = result;
-        const indexed = { task, status, reason: reasonOf(result), error: lastError?.code };
-        if (FIELDS.every(([field]) => (filter[field] ?? indexed[field]) === indexed[field]))
-          yield { id: operation, startedAt, ...indexed };
-      }
+  for await (const { workflowId, memo, ...segment } of eachWorkflow(client, query)) {
+    const startedAt = new Date(segment.startedAt).toISOString();
+    const results = await finishedItems(client, workflowId, memo.reasons, filter).catch(
+      (error: unknown) => {
+        if (isOutage(error)) throw error;
+        filter.onUnreadable?.(workflowId, error);
+        return [];
+      },
+    );
+    for (const result of results.toReversed()) {
+      const { operation, task, status, lastError } = result;
+      const indexed = { task, status, reason: reasonOf(result), error: lastError?.code };
+      if (FIELDS.every(([field]) => (filter[field] ?? indexed[field]) === indexed[field]))
+        yield { id: operation, startedAt, ...indexed };
     }
-    nextPageToken = page.nextPageToken;
-  } while (nextPageToken.length > 0);
+  }
 }
 
 async function finishedItems(
