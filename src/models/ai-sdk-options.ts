@@ -6,22 +6,30 @@ import type {
 } from "@ai-sdk/provider";
 import type { Message, Part } from "../contract/messages.ts";
 import { idempotencyHeader } from "../support/http.ts";
-import { attachmentOf } from "./attachments.ts";
+import { attachmentOf, isText } from "./attachments.ts";
 import { argumentsOf, textIn } from "./chat-messages.ts";
-import type { ModelRequest, ProviderOptions } from "./model.ts";
-import { nativeSchema, toolSchema } from "./native-schema.ts";
+import { grammarsFor } from "./grammars.ts";
+import type { CallContext, ModelRequest, ProviderOptions } from "./model.ts";
+import type { Dialect } from "./quirks.ts";
+
+interface Target {
+  model: { provider: string; modelId: string; specificationVersion: string };
+  dialect: Dialect;
+  providerOptions: ProviderOptions;
+}
 
 export function callOptions(
-  provider: string,
+  target: Target,
   request: ModelRequest,
-  providerOptions: ProviderOptions,
+  context: CallContext,
 ): LanguageModelV3CallOptions {
-  const { schema, tools, toolChoice } = request;
-  const vendor = provider.split(".")[0]!;
-  const native = schema === undefined ? undefined : nativeSchema(schema, vendor);
-  const optionsKey = vendor === "openai" || vendor === "azure" ? "openai" : "openaiCompatible";
+  const { model, dialect } = target;
+  const { toolChoice, watch } = request;
+  const { answer: native, tools } = grammarsFor(request, dialect, model.modelId, context);
+  const caps = watch ? undefined : dialect.unstreamedCaps;
   return {
-    maxOutputTokens: request.maxOutputTokens,
+    maxOutputTokens:
+      request.maxOutputTokens ?? caps?.find(([models]) => models.test(model.modelId))?.[1],
     temperature: request.temperature,
     topP: request.topP,
     topK: request.topK,
@@ -29,41 +37,64 @@ export function callOptions(
     presencePenalty: request.presencePenalty,
     frequencyPenalty: request.frequencyPenalty,
     stopSequences: request.stopSequences,
-    prompt: request.messages.map(promptMessage),
+    prompt: request.messages.map((each) => promptMessage(each, model.specificationVersion)),
     responseFormat: native && {
       type: "json",
       name: "answer",
       schema: native.schema as JSONSchema7,
     },
     ...(tools.length > 0 && {
-      tools: tools.map(({ name, description, parameters }) => ({
+      tools: tools.map(({ name, description, parameters, strict }) => ({
         type: "function",
         name,
         description,
-        inputSchema: toolSchema(parameters) as JSONSchema7,
+        inputSchema: parameters as JSONSchema7,
+        // Told nothing, the Responses API makes every optional field required.
+        strict: strict || (usesResponses(target) ? false : undefined),
       })),
       toolChoice:
         typeof toolChoice === "object"
           ? { type: "tool", toolName: toolChoice.name }
           : toolChoice && { type: toolChoice },
     }),
-    providerOptions: {
-      ...providerOptions,
-      [optionsKey]: { strictJsonSchema: native?.strict ?? false, ...providerOptions[optionsKey] },
-    } as LanguageModelV3CallOptions["providerOptions"],
+    providerOptions: withDefaults(target, native?.strict ?? false),
     headers: idempotencyHeader(request.key),
   };
 }
 
-function promptMessage({ role, content }: Message): LanguageModelV3Message {
+const usesResponses = ({ model, dialect }: Target) =>
+  dialect.optionKeys.includes("openai") && model.provider.endsWith(".responses");
+
+/** The packages ask for strict mode whatever the schema, and OpenAI stores a response, unless told not to. */
+function withDefaults(target: Target, strictJsonSchema: boolean) {
+  const options = { ...target.providerOptions };
+  let merged: object = { strictJsonSchema, ...(usesResponses(target) && { store: false }) };
+  // Azure's package reads only the last of its keys that is present.
+  for (const key of target.dialect.optionKeys)
+    merged = options[key] = { ...merged, ...options[key] };
+  return options as LanguageModelV3CallOptions["providerOptions"];
+}
+
+function promptMessage({ role, content }: Message, version: string): LanguageModelV3Message {
   const parts: Part[] = typeof content === "string" ? [{ type: "text", text: content }] : content;
-  if (role !== "system") return { role, content: parts.map(promptPart) } as LanguageModelV3Message;
+  if (role !== "system")
+    return {
+      role,
+      content: parts.map((part) => promptPart(part, version)),
+    } as LanguageModelV3Message;
   const { providerOptions } = parts.at(-1) ?? {};
   return { role, content: textIn(parts, "text"), providerOptions } as LanguageModelV3Message;
 }
 
-function promptPart(part: Part): object {
+function promptPart(part: Part, version: string): object {
   if (part.type === "tool-call") return { ...part, input: argumentsOf(part.input) };
   if (part.type !== "image" && part.type !== "file") return part;
-  return { type: "file", ...attachmentOf(part), providerOptions: part.providerOptions };
+  const { providerOptions } = part;
+  const { data, mediaType, filename } = attachmentOf(part);
+  // Several providers take no text file, and every one takes text.
+  if (isText(mediaType) && typeof data === "string")
+    return { type: "text", text: Buffer.from(data, "base64").toString(), providerOptions };
+  const tagged = data instanceof URL ? { type: "url", url: data } : { type: "data", data };
+  const bare = version === "v2" || version === "v3";
+  return { type: "file", data: bare ? data : tagged, mediaType, filename, providerOptions };
 }

@@ -7,35 +7,39 @@ import type {
 } from "@ai-sdk/provider";
 import type { Usage } from "../contract/messages.ts";
 import { type ChatUsage, chatUsage } from "./chat-reply.ts";
+import { parsed } from "./error-body.ts";
+import { isCutOff, normalFinishReason } from "./finish-reasons.ts";
 import type { GrowingReply } from "./growing-reply.ts";
 import type { ModelReply, ToolCall } from "./model.ts";
+import { type Dialect, MISREAD_FINISH_REASONS } from "./quirks.ts";
 
-interface AnthropicBody {
-  content?: { type: string; id?: string }[];
-}
-
-export function wholeReply(result: LanguageModelV3GenerateResult): ModelReply {
+export function wholeReply(result: LanguageModelV3GenerateResult, dialect: Dialect): ModelReply {
   const { content } = result;
   const textOf = (type: "text" | "reasoning") =>
     content.flatMap((part) => (part.type === type ? [part.text] : [])).join("");
-  const blocks = (result.response?.body as AnthropicBody | undefined)?.content;
-  // Anthropic's arguments come as values, which look whole and exact once written out again.
-  const cameParsed = Array.isArray(blocks) && blocks.some(({ type }) => type === "tool_use");
+  const finishReason = finishReasonOf(result.finishReason);
+  const blocks = (result.response?.body as { content?: { type?: string }[] } | undefined)?.content;
+  const wasArguments = Array.isArray(blocks) && blocks.some(({ type }) => type === "tool_use");
+  const text = textOf("text");
   return {
-    text: textOf("text"),
+    // Anthropic's package writes out the arguments of its `json` tool as the text, closed even if cut off.
+    text: wasArguments && isCutOff(finishReason) ? text.replace(/\}$/, "") : text,
     reasoning: textOf("reasoning"),
     toolCalls: content.flatMap((part) => {
       if (part.type !== "tool-call" || part.providerExecuted) return [];
-      const args: unknown = cameParsed ? JSON.parse(part.input) : part.input;
+      const args: unknown = dialect.parsesArguments ? parsed(part.input) : part.input;
       return { id: part.toolCallId, name: part.toolName, arguments: args };
     }),
-    finishReason: finishReasonOf(result.finishReason),
+    finishReason,
     usage: usageOf(result.usage),
   };
 }
 
 /** Returns a function that adds the next part of a stream to the reply. */
-export function partReader(reply: GrowingReply): (part: LanguageModelV3StreamPart) => void {
+export function partReader(
+  reply: GrowingReply,
+  dialect: Dialect,
+): (part: LanguageModelV3StreamPart) => void {
   const calls = new Map<string, ToolCall>();
   return (part) => {
     switch (part.type) {
@@ -54,10 +58,12 @@ export function partReader(reply: GrowingReply): (part: LanguageModelV3StreamPar
         if (part.providerExecuted) return;
         const call = calls.get(part.toolCallId) ?? reply.startCall(part.toolName, part.toolCallId);
         call.arguments ||= part.input;
+        // Google streams whole values, whose large numbers may already have been rounded.
+        if (dialect.schemaRules === "google") call.arguments = parsed(part.input);
         return;
       }
       case "finish": {
-        reply.usage = usageOf(part.usage);
+        reply.usage = usageOf(part.usage) ?? reply.usage;
         const reason = finishReasonOf(part.finishReason);
         return reason ? reply.finish(reason) : undefined;
       }
@@ -69,7 +75,13 @@ export function partReader(reply: GrowingReply): (part: LanguageModelV3StreamPar
 /** Specification v2 gives the reason bare. Later ones keep a name that they do not know in `raw`. */
 function finishReasonOf(reason: LanguageModelV3FinishReason | string): string | undefined {
   if (typeof reason === "string") return reason === "unknown" ? undefined : reason;
-  return reason.unified === "other" ? reason.raw : reason.unified;
+  const { unified, raw } = reason;
+  const hidesRaw =
+    unified === "other" ||
+    MISREAD_FINISH_REASONS.test(raw ?? "") ||
+    (unified === "tool-calls" && isCutOff(raw)) ||
+    (unified === "error" && normalFinishReason(raw) === "error");
+  return hidesRaw ? raw : unified;
 }
 
 function usageOf(usage: LanguageModelV3Usage | undefined): Usage | undefined {

@@ -52,7 +52,8 @@ export function attachmentOf(part: AttachmentPart): Attachment {
   const stated = part.mediaType?.endsWith("/*") ? undefined : part.mediaType;
   if (/^https?:\/\//i.test(given) && URL.canParse(given)) {
     const url = new URL(given);
-    const usual = part.type === "image" ? "image/*" : "application/pdf";
+    // Some packages insist on an exact type, though the provider finds the real one as it fetches.
+    const usual = part.type === "image" ? "image/jpeg" : "application/pdf";
     const mediaType = stated ?? typeByName(filename) ?? typeByName(url.pathname) ?? usual;
     return { data: url, mediaType, filename };
   }

@@ -1,10 +1,21 @@
 // The body of a request to a server that speaks OpenAI's chat completions.
 import { chatMessages } from "./chat-messages.ts";
-import type { ModelRequest, ProviderOptions } from "./model.ts";
-import { nativeSchema, toolSchema } from "./native-schema.ts";
+import { grammarsFor } from "./grammars.ts";
+import type { CallContext, ModelRequest, ProviderOptions } from "./model.ts";
+import { COMPATIBLE, WANTS_MAX_COMPLETION_TOKENS } from "./quirks.ts";
 
-/** `providerOptions` means here what it means to the AI SDK's provider of the name `compatible`. */
-export function chatBody(model: string, request: ModelRequest, options: ProviderOptions): object {
+interface Target {
+  name: string;
+  url: URL;
+  /** They mean here what they mean to the AI SDK's provider of the name `compatible`. */
+  providerOptions: ProviderOptions;
+}
+
+export function chatBody(
+  { name: model, url, providerOptions: options }: Target,
+  request: ModelRequest,
+  context: CallContext,
+): object {
   const { user, reasoningEffort, textVerbosity, strictJsonSchema } = {
     ...options["openai-compatible"],
     ...options.openaiCompatible,
@@ -16,12 +27,15 @@ export function chatBody(model: string, request: ModelRequest, options: Provider
     strictJsonSchema: _c,
     ...verbatim
   } = options.compatible ?? {};
-  const { schema, tools, toolChoice, watch } = request;
-  const native = schema === undefined ? undefined : nativeSchema(schema, "compatible");
+  const { toolChoice, watch } = request;
+  const { answer: native, tools } = grammarsFor(request, COMPATIBLE, model, context);
+  if (request.topK !== undefined)
+    context.dropped("topK", "if the server takes it, set providerOptions.compatible.top_k");
+  const cap = WANTS_MAX_COMPLETION_TOKENS.test(url.href) ? "max_completion_tokens" : "max_tokens";
   return {
     model,
     user,
-    max_tokens: request.maxOutputTokens,
+    [cap]: request.maxOutputTokens,
     temperature: request.temperature,
     top_p: request.topP,
     frequency_penalty: request.frequencyPenalty,
@@ -41,9 +55,9 @@ export function chatBody(model: string, request: ModelRequest, options: Provider
     ...verbatim,
     messages: chatMessages(request.messages),
     ...(tools.length > 0 && {
-      tools: tools.map(({ name, description, parameters }) => ({
+      tools: tools.map(({ strict, ...tool }) => ({
         type: "function",
-        function: { name, description, parameters: toolSchema(parameters) },
+        function: { ...tool, strict: strict || undefined },
       })),
       tool_choice:
         typeof toolChoice === "object" ? { type: "function", function: toolChoice } : toolChoice,

@@ -1,6 +1,7 @@
 // Messages in the form of OpenAI's chat completions.
 import type { Message, Part } from "../contract/messages.ts";
 import { type Attachment, attachmentOf, isText, UnsendableError } from "./attachments.ts";
+import { parsed } from "./error-body.ts";
 
 export function chatMessages(messages: Message[]): object[] {
   return messages.flatMap(({ role, content }): object | object[] => {
@@ -70,11 +71,7 @@ function assistantMessage(parts: Part[]): object {
 
 /** A history may hold a call's arguments as a value or as JSON text. */
 export function argumentsOf(input: unknown): unknown {
-  try {
-    return typeof input === "string" ? JSON.parse(input) : (input ?? {});
-  } catch {
-    return input;
-  }
+  return typeof input === "string" ? parsed(input) : (input ?? {});
 }
 
 function toolMessage(part: Part): object {

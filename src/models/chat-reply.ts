@@ -8,8 +8,6 @@ export interface Completion {
   usage?: ChatUsage | null;
   x_groq?: { usage?: ChatUsage };
   system_fingerprint?: string;
-  error?: unknown;
-  object?: string;
 }
 
 interface Choice {
@@ -18,7 +16,6 @@ interface Choice {
   message?: Delta;
   finish_reason?: string | null;
   usage?: ChatUsage;
-  error?: unknown;
 }
 
 interface Delta {
@@ -62,10 +59,10 @@ export function completionReader(reply: GrowingReply): (completion: Completion) 
     else call.arguments = piece;
   };
 
-  return ({ choices, usage, x_groq }) => {
+  return (completion) => {
+    const { choices } = completion;
     const choice = choices?.find(({ index }) => !index) ?? choices?.find(({ message }) => message);
-    const counts = usage ?? x_groq?.usage ?? choice?.usage;
-    if (counts) reply.usage = chatUsage(counts) ?? reply.usage;
+    readUsage(completion, reply);
     const delta = choice?.delta ?? choice?.message ?? {};
     const reasoning = delta.reasoning_content || delta.reasoning;
     if (typeof reasoning === "string") reply.addReasoning(reasoning);
@@ -77,6 +74,11 @@ export function completionReader(reply: GrowingReply): (completion: Completion) 
     for (const call of delta.tool_calls ?? []) addCall(call, !choice?.delta);
     if (choice?.finish_reason) reply.finish(refused ? "refusal" : choice.finish_reason);
   };
+}
+
+export function readUsage({ usage, x_groq, choices }: Completion, reply: GrowingReply): void {
+  const counts = usage ?? x_groq?.usage ?? choices?.[0]?.usage;
+  if (counts) reply.usage = chatUsage(counts) ?? reply.usage;
 }
 
 function addContent(reply: GrowingReply, content: Content | undefined): void {

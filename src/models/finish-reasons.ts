@@ -1,12 +1,19 @@
-/** Other names for the same two finish reasons. */
+import { FINISH_REASONS } from "./quirks.ts";
+
+const NORMAL_NAMES = new Map(
+  Object.entries(FINISH_REASONS).flatMap(([normal, names]) =>
+    names.split(" ").map((name) => [name, normal]),
+  ),
+);
+
+/** One of `stop`, `tool-calls`, `length`, `refusal` and `error`, or else the name as it was given. */
 export function normalFinishReason(given?: string): string | undefined {
-  const reason = given ?? "";
-  if (/^(max_tokens|max_output_tokens|model_context_window_exceeded)$/.test(reason))
-    return "length";
-  return /^content[-_]filter$/.test(reason) ? "refusal" : reason || undefined;
+  if (!given) return undefined;
+  return NORMAL_NAMES.get(`${given}`.toLowerCase().replaceAll("-", "_")) ?? given;
 }
 
-/** Whether a reply with this normal finish reason may lack its end. */
+/** Whether a reply may lack its end. A reason that is not known is never a clean stop. */
 export function isCutOff(reason?: string): boolean {
-  return reason === "length" || reason === "runaway";
+  const normal = normalFinishReason(reason) ?? "stop";
+  return normal !== "stop" && normal !== "tool-calls" && normal !== "refusal";
 }

@@ -2,7 +2,7 @@
 import { EXPIRED, type Fault, fault } from "../contract/faults.ts";
 import type { Usage } from "../contract/messages.ts";
 import { duration } from "../support/text.ts";
-import type { Answered, ModelReply, ModelRequest, Timing, ToolCall } from "./model.ts";
+import type { Answered, CallContext, ModelReply, ModelRequest, ToolCall } from "./model.ts";
 
 const LEAST_SILENCE_MS = 2000;
 /** How long a finished reply waits for its usage. */
@@ -14,12 +14,12 @@ const USAGE_WAIT_MS = 2000;
  */
 export function growReply(
   request: ModelRequest,
-  timing: Timing,
+  context: CallContext,
   read: (reply: GrowingReply) => Promise<Answered>,
 ): Promise<Answered> {
   return new Promise((resolve, reject) => {
     if (request.signal.aborted) return resolve(EXPIRED);
-    const reply = new GrowingReply(request, timing, resolve);
+    const reply = new GrowingReply(request, context, resolve);
     read(reply).then(
       (answered) => reply.settle(answered),
       (error: unknown) => {
@@ -31,12 +31,15 @@ export function growReply(
   });
 }
 
+/** A server with no parser for its model's reasoning sends it as the start of the text. */
+const isOnlyThought = (text: string) => /^\s*<think>/.test(text) && !/<\/think>\s*\S/.test(text);
+
 export class GrowingReply {
   finishReason?: string;
   usage?: Usage;
   settled = false;
   readonly #request: ModelRequest;
-  readonly #timing: Timing;
+  readonly #context: CallContext;
   readonly #resolve: (answered: Answered) => void;
   readonly #connection = new AbortController();
   readonly #calls: ToolCall[] = [];
@@ -46,9 +49,9 @@ export class GrowingReply {
   /** Counts progress, so that a timer can tell whether there has been any since it fired. */
   #pieces = 0;
 
-  constructor(request: ModelRequest, timing: Timing, resolve: (answered: Answered) => void) {
+  constructor(request: ModelRequest, context: CallContext, resolve: (answered: Answered) => void) {
     this.#request = request;
-    this.#timing = timing;
+    this.#context = context;
     this.#resolve = resolve;
     request.signal.addEventListener("abort", this.#abandon);
   }
@@ -59,7 +62,7 @@ export class GrowingReply {
   }
 
   get isEmpty(): boolean {
-    return this.#pieces === 0 && this.#calls.length === 0;
+    return !this.#text && !this.#reasoning && this.#calls.length === 0;
   }
 
   addText(piece: string): void {
@@ -69,6 +72,7 @@ export class GrowingReply {
 
   addReasoning(piece: string): void {
     this.#reasoning += piece;
+    if (piece) this.think();
     this.#progress(piece, "reasoning");
   }
 
@@ -85,6 +89,7 @@ export class GrowingReply {
 
   /** The model has gone back to thinking, which it may do unseen and for long. */
   think(): void {
+    this.#pieces += 1;
     if (!this.finishReason) this.#stopTimer();
   }
 
@@ -95,7 +100,8 @@ export class GrowingReply {
 
   finish(reason: string): void {
     this.finishReason = reason;
-    const waitMs = Math.min(USAGE_WAIT_MS, this.#timing.timeLeft() / 2);
+    this.#pieces += 1;
+    const waitMs = Math.min(USAGE_WAIT_MS, this.#context.timeLeft() / 2);
     this.#afterSilence(waitMs, () => this.whole());
   }
 
@@ -104,6 +110,13 @@ export class GrowingReply {
     return this.finishReason
       ? { ...this.soFar(), finishReason: this.finishReason, usage: this.usage }
       : fault("connection_lost", "The stream ended before the reply had finished.");
+  }
+
+  /** An error that came inside a 200. Once the model has written anything, the call was not free. */
+  failure(answered: Answered): Answered {
+    const begun = !this.isEmpty || this.usage !== undefined;
+    const interrupted = begun && "kind" in answered && answered.code === "server_error";
+    return { ...answered, ...(interrupted && { code: "interrupted" }), usage: this.usage };
   }
 
   soFar(): ModelReply {
@@ -145,20 +158,23 @@ export class GrowingReply {
   }
 
   #expectProgress(): void {
-    const silenceMs = Math.max(this.#timing.deadlineMs / 4, LEAST_SILENCE_MS);
+    const silenceMs = Math.max(this.#context.deadlineMs / 4, LEAST_SILENCE_MS);
     this.#afterSilence(silenceMs, () =>
-      fault("stalled", `The model sent nothing for ${duration(silenceMs)} in mid-answer.`),
+      isOnlyThought(this.#text) && this.#calls.length === 0
+        ? undefined
+        : fault("stalled", `The model sent nothing for ${duration(silenceMs)} in mid-answer.`),
     );
   }
 
-  #afterSilence(ms: number, answer: () => Answered): void {
+  #afterSilence(ms: number, answer: () => Answered | undefined): void {
     this.#stopTimer();
-    if (this.settled || ms >= this.#timing.timeLeft()) return;
+    if (this.settled || ms >= this.#context.timeLeft()) return;
     this.#timer = setTimeout(() => {
       const pieces = this.#pieces;
       // A busy process runs its timers before it reads what has arrived meanwhile.
       setImmediate(() => {
-        if (this.#pieces === pieces && !this.settled) this.stop(answer());
+        const answered = this.#pieces === pieces && !this.settled && answer();
+        if (answered) this.stop(answered);
       });
     }, ms);
   }

@@ -35,15 +35,32 @@ export type Answered = (ModelReply | (Fault & { usage?: Usage })) & {
   warnings?: string[];
 };
 
-export interface Timing {
+export interface ModelSettings {
+  providerOptions?: ProviderOptions;
   /** The task's deadline. */
   deadlineMs: number;
+  /** A folder from which to find the user's provider packages, beside the working directory. */
+  resolveFrom?: string;
+}
+
+export interface AskOptions {
   /** Milliseconds until the run's deadline. */
   timeLeft(): number;
+  /** Features that this model has refused earlier in the run, perhaps on another worker. */
+  without?: Feature[];
+}
+
+export interface CallContext extends Required<AskOptions> {
+  /** The task's deadline. */
+  deadlineMs: number;
+  /** The features that go on the wire. A client corrects this where it adds one or leaves one out. */
+  sent: Feature[];
+  /** Reports a setting that the provider does not take. */
+  dropped(setting: string, why?: string): void;
 }
 
 /** Makes one request to a provider. What it throws is for `classifyError`. */
-export type Client = (request: ModelRequest, timing: Timing) => Promise<Answered>;
+export type Client = (request: ModelRequest, context: CallContext) => Promise<Answered>;
 
 /** Options for the provider, under its name, as in the AI SDK. */
 export type ProviderOptions = Record<string, Record<string, unknown>>;

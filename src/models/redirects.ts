@@ -7,7 +7,8 @@ interface Target {
 }
 
 export const MAX_REDIRECTS = 5;
-const NEVER_SECRET = /^(content-type|accept|user-agent|idempotency-key|anthropic-(version|beta))$/i;
+const NEVER_SECRET =
+  /^(content-type|accept(-encoding)?|user-agent|idempotency-key|anthropic-(version|beta))$/i;
 
 /** Where a response sends a POST on to, if anywhere. Another origin gets none of the user's headers. */
 export function redirected(
@@ -29,7 +30,9 @@ export function providerFetch(query: string, patienceMs: number): typeof fetch {
     const url = new URL(address instanceof Request ? address.url : address);
     for (const name of new URLSearchParams(query).keys()) url.searchParams.delete(name);
     url.search = [url.search.slice(1), query.slice(1)].filter(Boolean).join("&");
-    let target: Target = { url, headers: Object.fromEntries(new Headers(init?.headers)) };
+    // A package that was given an empty key writes its header all the same.
+    const given = [...new Headers(init?.headers)].filter(([, value]) => !/^(Bearer)?$/.test(value));
+    let target: Target = { url, headers: Object.fromEntries(given) };
     for (let hops = 0; ; hops += 1) {
       const { headers } = target;
       const response = await send(target.url.href, { ...init, headers, redirect: "manual" });

@@ -190,7 +190,7 @@ describe("native structured output", () => {
   });
 
   test.each([
-    ["an optional field", { ...schema, required: [] }, false, false],
+    ["an optional field", { ...schema, required: [] }, false, true],
     [
       "a free-form object",
       { type: "object", properties: { n: { type: "object" } }, required: ["n"] },

@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { modelServer } from "../helpers/servers.ts";
@@ -13,6 +15,51 @@ const TEXT = '{"city": "Zürich 🏔"}';
 const USAGE = { inputTokens: 100, outputTokens: 20 };
 
 beforeAll(() => vi.stubEnv("OPENAI_API_KEY", "key").stubEnv("ANTHROPIC_API_KEY", "key"));
+
+const delta = (fields, finish_reason) => ({ choices: [{ delta: fields, finish_reason }] });
+
+async function reading({ onTestFinished }, answer, changes) {
+  const server = await modelServer([answer]);
+  onTestFinished(server.close);
+  return ask(server.model, changes);
+}
+
+describe.concurrent("a compatible server's stream", () => {
+  test("reads the same wherever its bytes are split", async ({ onTestFinished }) => {
+    const events = [delta({ content: TEXT }), delta({}, "stop")];
+    const bytes = Buffer.from(
+      `\n: hello\r\n${events.map((e) => `data: ${JSON.stringify(e)}\r\n\r\n`).join("")}`,
+    );
+    const server = createServer(async (_request, response) => {
+      for (const byte of bytes) await new Promise((sent) => response.write(Buffer.of(byte), sent));
+      response.end();
+    });
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => server.close().closeAllConnections());
+    const baseUrl = `http://127.0.0.1:${server.address().port}`;
+    expect((await ask({ provider: "openai-compatible", name: "m", baseUrl })).text).toBe(TEXT);
+  });
+
+  test("keeps apart two calls that have the same index", async (context) => {
+    const call = (id) => ({ index: 0, id, function: { name: "f", arguments: "{}" } });
+    const events = [delta({ tool_calls: [call("a"), call("b")] }, "tool_calls")];
+    expect((await reading(context, { events })).toolCalls.map(({ id }) => id)).toEqual(["a", "b"]);
+  });
+
+  test.for(["stall", "reset"])("is whole if a %s follows its finish", async (cut, context) => {
+    const events = [delta({ content: TEXT }, "stop")];
+    expect((await reading(context, { events, cut, every: 50 })).text).toBe(TEXT);
+  });
+
+  test.for([{ reasoning_content: "Hm." }, { content: "<think>Hm." }, { content: "\n" }])(
+    "may pause after %j",
+    async (first, context) => {
+      const events = [delta(first), delta({ content: TEXT }, "stop")];
+      const answered = await reading(context, { events, every: 2400 }, { deadlineMs: 8000 });
+      expect(answered.text).toContain(TEXT);
+    },
+  );
+});
 
 describe.concurrent.each(Object.keys(MODELS))("a stream from %s", (provider) => {
   async function streamed({ onTestFinished }, answer, changes) {
