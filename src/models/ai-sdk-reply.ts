@@ -58,8 +58,7 @@ export function partReader(
         if (part.providerExecuted) return;
         const call = calls.get(part.toolCallId) ?? reply.startCall(part.toolName, part.toolCallId);
         call.arguments ||= part.input;
-        // Google streams whole values, whose large numbers may already have been rounded.
-        if (dialect.schemaRules === "google") call.arguments = parsed(part.input);
+        if (dialect.parsesArguments) call.arguments = parsed(part.input);
         return;
       }
       case "finish": {

@@ -108,7 +108,8 @@ function reduceRoot(root: Schema, rules: Rules, describes: boolean): NativeSchem
     const untold = describes ? CONSTRAINTS.filter((key) => key in part && !(key in reduced)) : [];
     if (untold.length > 0) {
       const note = untold.map((key) => `${key}: ${JSON.stringify(part[key])}`).join(", ");
-      reduced.description = [part.description ?? [], `(${note})`].flat().join(" ");
+      reduced.description =
+        `${typeof part.description === "string" ? part.description : ""} (${note})`.trim();
     }
     return reduced;
   };

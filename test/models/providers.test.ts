@@ -123,7 +123,7 @@ test.each([
 ])(
   "%s: %s earns a repair request of plain, alternating, non-empty turns",
   async (provider, code, answer) => {
-    const { outcome, requests } = await run(provider, [answer, VALID]);
+    const { outcome, requests } = await run(provider, [answer, VALID], { repair: "regenerate" });
     expect(outcome).toMatchObject({ status: "accepted_draft", lastError: { code } });
     const turns = requests[1].body.messages.filter(({ role }) => role !== "system");
     expect(turns.map(({ role }) => role)).toEqual(["user", "assistant", "user"]);
