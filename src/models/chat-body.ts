@@ -28,7 +28,15 @@ export function chatBody(
     ...verbatim
   } = options.compatible ?? {};
   const { toolChoice, watch } = request;
-  const { answer: native, tools } = grammarsFor(request, COMPATIBLE, model, context);
+  // llama.cpp ignores a choice that names a tool. Offering only that tool, and requiring one, means the same.
+  const named = typeof toolChoice === "object" ? toolChoice.name : undefined;
+  const offered = request.tools.filter(({ name }) => name === (named ?? name));
+  const { answer: native, tools } = grammarsFor(
+    { ...request, tools: offered },
+    COMPATIBLE,
+    model,
+    context,
+  );
   if (request.topK !== undefined)
     context.dropped("topK", "if the server takes it, set providerOptions.compatible.top_k");
   const cap = WANTS_MAX_COMPLETION_TOKENS.test(url.href) ? "max_completion_tokens" : "max_tokens";
@@ -59,8 +67,7 @@ export function chatBody(
         type: "function",
         function: { ...tool, strict: strict || undefined },
       })),
-      tool_choice:
-        typeof toolChoice === "object" ? { type: "function", function: toolChoice } : toolChoice,
+      tool_choice: named === undefined ? toolChoice : "required",
     }),
     ...(watch && { stream: true, stream_options: { include_usage: true } }),
   };

@@ -39,13 +39,18 @@ export async function providerFactory(
 async function importInstalled(provider: string, resolveFrom?: string): Promise<object> {
   const { name, from } = locate(provider, resolveFrom);
   // Node has no way to resolve an import from another folder.
-  const { createJiti } = await import("jiti");
-  return (await import(createJiti(from).esmResolve(name))) as object;
+  const { createJiti } = (await importUnbundled("jiti")) as typeof import("jiti");
+  return importUnbundled(createJiti(from).esmResolve(name));
+}
+
+/** A user's bundler must not follow these imports. */
+function importUnbundled(name: string): Promise<object> {
+  return import(/* webpackIgnore: true */ /* turbopackIgnore: true */ name);
 }
 
 function locate(provider: string, resolveFrom?: string): { name: string; from: string } {
   const name = /\/|provider|ai-sdk/.test(provider) ? provider : `@ai-sdk/${provider}`;
-  const from = [resolveFrom ?? [], process.cwd(), import.meta.dirname]
+  const from = [resolveFrom ?? [], process.cwd(), import.meta.dirname ?? []]
     .flat()
     .map((folder) => resolve(folder, "importer.js"))
     .find((importer) =>

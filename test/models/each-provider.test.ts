@@ -59,7 +59,9 @@ describe.each(PROVIDERS)("%s", (provider) => {
       const args = typeof call.arguments === "string" ? JSON.parse(call.arguments) : call.arguments;
       expect([call.name, args, typeof call.id]).toEqual(["lookup", { id: "A-1" }, "string"]);
       expect(server.requests[0].raw).toMatch(/Finds an order\..*Its number\..*\^A-/);
-      expect(server.requests[0].raw).toMatch(/(tool_choice|allowedFunctionNames).{0,50}lookup/);
+      expect(server.requests[0].raw).toMatch(
+        /(tool_choice|allowedFunctionNames).{0,50}(lookup|required)/,
+      );
     });
 
     test("never passes off an unknown finish reason as a clean stop", async () => {
@@ -169,6 +171,14 @@ test("a tool's schema that cannot be reduced goes as it is", async () => {
   const parameters = { type: "object", allOf: [TOOL.parameters] };
   await ask(server.model, { tools: [{ ...TOOL, parameters }] });
   expect(server.requests[0].body.tools[0].function).toEqual({ ...TOOL, parameters });
+});
+
+test("a compatible server is offered only the tool that it must call", async () => {
+  const server = await providerServer("openai-compatible", CALL);
+  const tools = [{ ...TOOL, name: "other" }, TOOL];
+  await ask(server.model, { tools, toolChoice: { name: "lookup" } });
+  const only = { tool_choice: "required", tools: [{ function: { name: "lookup" } }] };
+  expect(server.requests[0].body).toMatchObject(only);
 });
 
 test("Gemini's thinking is counted as output", async () => {
