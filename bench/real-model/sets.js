@@ -33,7 +33,7 @@ export const SETS = {
   },
   "tool-calls": {
     file: "tool-call-tasks.jsonl",
-    score: (row, value) => Number(isCorrect(row, value, { scalar: false })),
+    score: (row, value) => Number(isCorrect(row, value, {})),
   },
 };
 

@@ -1,24 +1,52 @@
+import type { JsonSchema } from "../contract/messages.ts";
+import { UsageError } from "../support/errors.ts";
 import { canonical, isObject } from "../support/json.ts";
+import { quote } from "../support/text.ts";
 import { looseMember } from "../task/fields.ts";
-import type { Shape } from "../validation/shape.ts";
+import { typesOf } from "../validation/keywords/values.ts";
+import { memberOf } from "../validation/pointer.ts";
+import { partsOf, shapeOf } from "../validation/shape.ts";
+import { subschemasAt } from "../validation/subschemas.ts";
 
 /**
  * Whether a value is the answer that its item expects, or `undefined` if the item expects none. An
- * item gives either `expected`, the value or some of its fields, or `answers`, each field's
- * acceptable values, where `""` means that the field may be left out.
+ * item gives either `expected`, which is the value, some of its fields or a plain label, or `answers`,
+ * each field's acceptable values, where `""` means that the field may be left out.
+ * `expectedIsShown` says that the prompt reads `expected`, so that it may be a reference text instead.
  */
 export function isCorrect(
   item: unknown,
   value: unknown,
-  { scalar }: Pick<Shape, "scalar">,
+  { scalar, json }: { scalar: boolean; json: JsonSchema },
+  expectedIsShown = false,
 ): boolean | undefined {
-  const expected = looseMember(item, "expected");
-  // Text beside an answer that is an object is a reference for the prompt, not an expectation.
-  const comparable = scalar || typeof fromCell(expected) === "object";
-  if (expected !== undefined && expected !== "" && comparable)
-    return expected === value || matches(fromCell(expected), value);
+  const expected = looseMember(item, "expected") ?? "";
+  const label = fromCell(expected);
+  if (expected !== "") {
+    if (scalar || typeof label === "object")
+      return expected === value || matches(label, value);
+    if (!expectedIsShown) return plain(memberOf(value, fieldFor(label, json))) === plain(label);
+  }
   const answers = fromCell(looseMember(item, "answers"));
   return isObject(answers) ? acceptable(answers, value) : undefined;
+}
+
+const plain = (label: unknown) => JSON.stringify(label)?.replaceAll('"', "").trim().toLowerCase();
+
+/** The one field that could hold a plain label. */
+function fieldFor(label: unknown, json: JsonSchema): string {
+  const fields = [...shapeOf(json).keys].map((key) => ({ key, parts: partsOf(json, subschemasAt(json, [key])) }));
+  const lists = (part: Record<string, unknown>) =>
+    [part.enum, part.const].flat().some((each) => plain(each) === plain(label));
+  const isOfType = (part: Record<string, unknown>) =>
+    !part.enum && typesOf(part).some((type) => (type === "integer" ? "number" : type) === typeof label);
+  for (const holds of typeof label === "string" && fields.length > 1 ? [lists] : [lists, isOfType]) {
+    const [only, ...others] = fields.filter(({ parts }) => parts.some(holds));
+    if (only && others.length === 0) return only.key;
+  }
+  throw new UsageError(
+    `expected: no one field of the schema takes ${quote(label)}; name the field, as in {"${fields.at(-1)?.key ?? "verdict"}": ${quote(label)}}`,
+  );
 }
 
 /** A CSV cell holds its value as text. */

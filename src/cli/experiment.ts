@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { analyseExperiment } from "../analysis/experiment.ts";
 import { type Design, designExperiment } from "../analysis/experiment/design.ts";
 import {
+  checkExpectations,
   earnsRepair,
   firstAttempts,
   forks,
@@ -52,6 +53,7 @@ export default async function experiment(
   const source = await openSource(itemsPath);
   const survey = await surveyItems(source, task);
   const items = () => readItems(source);
+  await checkExpectations(design, items);
   await mkdir(flags.out, { recursive: true }).catch((error: Error) => {
     throw new UsageError(`--out: ${error.message}; give a folder`);
   });

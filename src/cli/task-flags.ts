@@ -90,7 +90,9 @@ export function editedModel(
   if (Object.keys(edits).length === 0) return model;
   // One provider's address and key must never be used for another.
   const same = isModelSpec(model) && (edits.provider ?? model.provider) === model.provider;
-  return { ...(same ? model : { provider: "openai-compatible" }), ...edits } as ModelSpec;
+  if (!same) return { provider: "openai-compatible", ...edits } as ModelSpec;
+  const { price: _price, ...unpriced } = model as ModelSpec & { price?: unknown };
+  return { ...((edits.name ?? model.name) === model.name ? model : unpriced), ...edits };
 }
 
 /** The model as another address serves it. Its key goes only to the server that the task names. */

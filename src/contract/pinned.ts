@@ -11,6 +11,8 @@ export type RepairStrategy = (typeof REPAIR_STRATEGIES)[number];
 export interface Pinned {
   kind: "pinned";
   limits: Limits;
+  /** Absent in older histories, whose advice always spoke of jobs. */
+  hasScheduler?: boolean;
   /** Whether the scheduler runs a key's job once, however often it is sent. */
   deduplicates: boolean;
   maxOutputTokens?: number;

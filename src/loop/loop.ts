@@ -16,7 +16,8 @@ export async function runLoop(run: Run): Promise<Outcome> {
     return { status, value: answer.value, ...run.progress() };
   } catch (error) {
     if (!(error instanceof Stop)) throw error;
-    return outcomeOfStop(run.progress(), error, run.lastReply);
+    const { hasScheduler = true } = run.pinned;
+    return outcomeOfStop(run.progress(), error, { lastReply: run.lastReply, hasScheduler });
   }
 }
 
@@ -68,6 +69,7 @@ function keepForRepair(
   run.noteError(rejected.errors[0]!);
   transcript.rejection = {
     ...rejected,
+    fromCaller: rejected.fromCaller ?? before?.fromCaller,
     copied: cameBack ? [...(before.copied ?? []), newestRepair] : undefined,
   };
   // What was read before the first answer serves its repair too.

@@ -18,13 +18,15 @@ const ADVICE: Record<Stop["reason"], string> = {
   cancelled: "Run again under a new id if the result is still wanted",
 };
 
+/** The advice speaks of jobs only if the task has a scheduler. */
 export function outcomeOfStop(
   progress: Progress,
   { reason, message }: Stop,
-  lastReply?: string,
+  { lastReply, hasScheduler = false }: { lastReply?: string; hasScheduler?: boolean } = {},
 ): Stopped | Failed {
+  const jobs = hasScheduler || progress.dispatches.length > 0 ? `${ledgerSentence(progress)} ` : "";
   const ending = (advice: string) => ({
-    nextAction: `${ledgerSentence(progress)} ${advice}${/[.!?]$/.test(advice) ? "" : "."}`,
+    nextAction: `${jobs}${advice}${/[.!?]$/.test(advice) ? "" : "."}`,
     ...(lastReply !== undefined && { lastReply }),
     ...progress,
   });

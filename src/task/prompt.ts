@@ -128,6 +128,10 @@ function readsOf(turns: Turns): Template["reads"] {
 
 const knownReads = new WeakMap<Turns, Template["reads"]>();
 
+export function readsByName(turns: Turns, field: string): boolean {
+  return readsOf(turns).some((name) => name?.toLowerCase() === field);
+}
+
 export function usesInput(turns: Turns): boolean {
   return readsOf(turns).length > 0;
 }

@@ -7,7 +7,7 @@ import { isObject, type Json, type JsonObject } from "../support/json.ts";
 import { quote } from "../support/text.ts";
 import { mergeFields, namesField } from "../validation/merge-fields.ts";
 import { applyPatch, asPatch } from "../validation/patch.ts";
-import { memberOf } from "../validation/pointer.ts";
+import { memberOf, toPointer } from "../validation/pointer.ts";
 import type { Shape } from "../validation/shape.ts";
 
 type Edited = { value: Json } | { error: Issue };
@@ -38,8 +38,8 @@ export function edited(
   // Changes in some other form would pass as a whole value, under a schema that requires nothing.
   const holdsPatch = (key: string) => asPatch(memberOf(given, key) as Json)?.length;
   const isStranger = strays.length > 0 && strays.length === keys.length && shape.keys.size > 0;
-  const original = JSON.parse(reply) as Json;
-  const isMisplaced = (key: string) => isAsked(key) && memberOf(original, key) === undefined;
+  const isMisplaced = (key: string) =>
+    fields.some((field) => namesField(key, field) && toPointer([key]) !== field.path);
   if (
     fields.length > 0 &&
     (isStranger || strays.some((key) => isMisplaced(key) || holdsPatch(key)))

@@ -34,6 +34,7 @@ export async function pinTask(tasks: Registry, raw: unknown): Promise<Pinned | F
   return {
     kind: "pinned",
     limits,
+    hasScheduler: task.scheduler !== undefined,
     deduplicates: task.scheduler?.deduplicates ?? false,
     maxOutputTokens: task.definition.maxOutputTokens,
     task: { ...described, models },

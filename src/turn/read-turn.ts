@@ -112,9 +112,9 @@ async function noAnswer(
   const { rejection } = subject;
   const forbidden = await policyBeforeSchema(values, subject);
   if (forbidden || !rejection) return forbidden ?? invalid(subject, [error], text);
-  const { reply, errors, offer, narrowed, digest, fromCaller } = rejection;
+  const { reply, errors, offer, narrowed, digest } = rejection;
   const earlier = errors.filter(({ code }) => code !== error.code);
-  return { ...invalid(subject, [error, ...earlier], reply), offer, narrowed, digest, fromCaller };
+  return { ...invalid(subject, [error, ...earlier], reply), offer, narrowed, digest };
 }
 
 /** Judges the value that some fields or a patch make of the last one, or a whole value in its place. */

@@ -4,7 +4,7 @@ import type { Problem } from "../contract/issue.ts";
 import type { JsonSchema } from "../contract/messages.ts";
 import { MAX_ERRORS } from "../contract/sizes.ts";
 import { canonical, isObject, type Json, jsonBytes } from "../support/json.ts";
-import { isCompound, typesOf } from "./keywords/values.ts";
+import { typesOf } from "./keywords/values.ts";
 import { mergeFields } from "./merge-fields.ts";
 import { keysOf, toPointer, valueAt } from "./pointer.ts";
 import { partsOf } from "./shape.ts";
@@ -31,7 +31,8 @@ export function wrongFieldsOf(
   subject: Subject,
 ): { fields: WrongField[]; slip: boolean } | undefined {
   const hasPlace = ({ path }: Problem) =>
-    path.startsWith("/") && isCompound(valueAt(subject.value, parentOf(path)));
+    path.startsWith("/") &&
+    (isObject(valueAt(subject.value, parentOf(path))) || valueAt(subject.value, path) !== undefined);
   if (problems.length > MAX_ERRORS || !problems.every(hasPlace)) return undefined;
 
   const paths = [...new Set(problems.map(({ path }) => path))];

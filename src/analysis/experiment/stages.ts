@@ -4,6 +4,9 @@ import type { Item } from "../../batch/files/items.ts";
 import { readResults } from "../../batch/files/results.ts";
 import type { ItemResult } from "../../contract/batch.ts";
 import { succeeded } from "../../contract/status.ts";
+import { messageOf, UsageError } from "../../support/errors.ts";
+import { quote } from "../../support/text.ts";
+import { readsByName } from "../../task/prompt.ts";
 import { isCorrect } from "../correctness.ts";
 import type { Observed, Trial } from "../experiment.ts";
 import { armOrder, type Design, variantName } from "./design.ts";
@@ -64,6 +67,23 @@ export async function* forks(
   }
 }
 
+function scoreOf({ task }: Design, input: unknown, value: unknown): boolean | undefined {
+  const shown = readsByName(task.definition, "expected");
+  const { shape, json } = task.schemaFor(input);
+  return isCorrect(input, value, { scalar: shape.scalar, json }, shown);
+}
+
+/** Throws a `UsageError` for the first item whose expected answer could not be scored. */
+export async function checkExpectations(design: Design, items: Items): Promise<void> {
+  for await (const { id, input } of items()) {
+    try {
+      scoreOf(design, input, undefined);
+    } catch (error) {
+      throw new UsageError(`item ${quote(id)}: ${messageOf(error)}`);
+    }
+  }
+}
+
 export async function trialsOf(
   design: Design,
   items: Items,
@@ -74,11 +94,7 @@ export async function trialsOf(
   for await (const { model, id, input } of everyTrial(design, items)) {
     const observe = (outcome: ItemResult): Observed => ({
       outcome,
-      correct: isCorrect(
-        input,
-        succeeded(outcome) ? outcome.value : undefined,
-        design.task.schemaFor(input).shape,
-      ),
+      correct: scoreOf(design, input, succeeded(outcome) ? outcome.value : undefined),
     });
     const arms = design.arms.flatMap((arm) => {
       const repair = repairs.get(keyOf(model, id, arm));
