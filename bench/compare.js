@@ -7,6 +7,7 @@ const MEASURES = [
   "throughput",
   "reading",
   "long-reply",
+  "runaway",
   "overshoot",
   "cold-start",
   "timelines",

@@ -20,7 +20,7 @@ const { values: flags } = parseArgs({
 const scratch = mkdtempSync(join(tmpdir(), "mendloop-plans-"));
 const settings = {
   plan: { root: makeRepository(join(scratch, "repo"), FILES), ...SETTINGS },
-  limits: { deadline: "10m" },
+  limits: { deadline: "30m" },
   maxOutputTokens: 400,
   temperature: 0.7,
 };
@@ -44,20 +44,15 @@ const flaky = definePlanTask({
 });
 
 const client = await createClient({ tasks: [task, flaky], home: join(scratch, "home") });
-const rows = [
-  [
-    "branch",
-    "error provoked",
-    "branch reached",
-    "actions completed",
-    "revisions valid",
-    "runs accepted",
-  ],
+const HEADINGS = [
+  "branch",
+  "error provoked",
+  "branch reached",
+  "actions completed",
+  "revisions valid",
+  "runs accepted",
 ];
-for (const branch of [
-  ...BRANCHES,
-  { ...BRANCHES[2], name: "transport failure", transport: true },
-]) {
+async function measure(branch) {
   const items = Array.from({ length: Number(flags.runs) }, () => ({
     input: GOAL,
     draft: branch.draft,
@@ -75,13 +70,15 @@ for (const branch of [
       ? steps[1]?.result === "fault" && steps[2]?.attempt === 2
       : steps.some(({ action }) => action === branch.action.name);
   const measures = [repair.actionSuccess, repair.revisionSuccess, repair.runSuccess].map(fraction);
-  rows.push([
+  return [
     branch.name,
     count((steps) => steps[0].errors[0]?.code === branch.code),
     count(reached),
     ...measures,
-  ]);
+  ];
 }
+const transport = { ...BRANCHES[2], name: "transport failure", transport: true };
+const rows = [HEADINGS, ...(await Promise.all([...BRANCHES, transport].map(measure)))];
 await client.close();
 rmSync(scratch, { recursive: true });
 console.log(`${flags.model}\n${drawTable(rows)}`);

@@ -65,7 +65,7 @@ test.each(blocksIn("ts"))("$page: the TypeScript compiles and runs", async ({ co
   expect(await sh(`${tsc} && node example.js`)).toMatchObject({
     code: 0,
     stderr: "",
-    stdout: expect.not.stringMatching(/failed|No job/),
+    stdout: expect.not.stringMatching(/failed|exhausted|run again|Raise |Fix /),
   });
 });
 

@@ -4,7 +4,7 @@ import { fixed, show, timed } from "../support/measure.js";
 
 const long = (samples) =>
   JSON.stringify({ split: "dev", notes: "word".repeat(788), num_samples: samples });
-const PATCH = '[{"op": "replace", "path": "/num_samples", "value": 500}]';
+const FIELD = '{"num_samples": 500}';
 const tokensIn = (text) => Math.ceil(text.length / 4);
 
 export default async function longReply() {
@@ -14,7 +14,7 @@ export default async function longReply() {
   const race = async ([name, run]) => {
     let tokens;
     const script = (n, { raw }) => {
-      const reply = n === 0 ? long("many") : raw.includes("JSON Patch") ? PATCH : long(500);
+      const reply = n === 0 ? long("many") : raw.includes("only the keys") ? FIELD : long(500);
       tokens = tokensIn(reply);
       return { reply, after: 1000 + tokens * 20 };
     };

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { cutBy, drawOutcome, drawStep } from "../analysis/views/run.ts";
+import { attachFiles } from "../batch/files/attachments.ts";
 import { parseJson } from "../batch/files/json-rows.ts";
 import { checkInput } from "../batch/files/survey.ts";
 import { type Limits, type SomeLimits, someLimitsSchema } from "../contract/limits.ts";
@@ -20,6 +21,7 @@ import { rememberTask } from "./task-index.ts";
 interface Flags extends TaskFlags, OutputFlags {
   input?: string;
   inputJson?: string;
+  attach?: string[];
   id?: string;
   draft?: string;
   dispatch?: boolean;
@@ -31,7 +33,8 @@ const LOOK_EVERY_MS = 250;
 export default async function run(path: string, flags: Flags): Promise<number> {
   const { name, task, limits, serve } = await targetOf(path, flags);
   const draft = flags.draft === undefined ? undefined : await readFlagFile(flags.draft);
-  const request = { input: await inputOf(flags), draft, dispatch: flags.dispatch, limits };
+  const input = await attachFiles(await inputOf(flags), flags.attach ?? [], ".");
+  const request = { input, draft, dispatch: flags.dispatch, limits };
   parseRequest({ task: name, ...request }, "--input");
   if (request.input === undefined && task && usesInput(task.definition))
     throw new UsageError(

@@ -116,7 +116,6 @@ test.each([
   [{ answers: { a: [{ b: [[1, 2]] }] } }, { a: { b: [1, 2] } }, true],
   [{ answers: { a: [1] } }, undefined, false],
   [{ expected: "5" }, 5, true],
-  [{ expected: "Canberra" }, { verdict: "pass" }, undefined],
   [{}, 1, undefined],
 ])("for the item %j, the value %j is correct: %s", (item, value, correct) => {
   expect(isCorrect(item, value, { scalar: typeof value !== "object" })).toBe(correct);

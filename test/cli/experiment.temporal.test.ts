@@ -35,7 +35,8 @@ test("each failure is paid for once and forked into every arm, and a second go p
     "task.json": evalJob({ model: server.model, limits: { maxAttempts: 3 } }),
     "items.jsonl": jsonl(items),
   });
-  const command = "experiment task.json items.jsonl --out out --models small,large --concurrency 1";
+  const command =
+    "experiment task.json items.jsonl --out out --models small,large --concurrency 1 --arms feedback,resample,bare,patch";
   const { code, json } = await run(`${command} --json`);
   const [small, large] = json.models;
   expect([code, server.requests.length]).toEqual([0, 60 + 15 * (1 + 1 + 2 + 2)]);
@@ -70,6 +71,33 @@ test("each failure is paid for once and forked into every arm, and a second go p
     /feedback is better.*too few failures to tell; about [\d,]+ items/s,
   );
   expect(server.requests).toHaveLength(150);
+});
+
+test("a model that only calls the wrong tool is repaired in no arm", async () => {
+  const server = await model(() => ({ toolCalls: [{ name: "other", arguments: VALID }] }));
+  const { run } = workspace({
+    "task.json": evalJob({ model: server.model, answerTool: "submit" }),
+    "items.jsonl": jsonl([{ id: 1 }]),
+  });
+  const { arms } = (await run("experiment task.json items.jsonl --out out --json")).json.models[0];
+  expect(arms.map(({ arm, repaired }) => [arm, repaired.count, repaired.of])).toEqual(
+    ["auto", "fields", "hint", "feedback", "resample", "bare", "patch"].map((arm) => [arm, 0, 1]),
+  );
+  expect(server.requests).toHaveLength(1 + arms.length);
+});
+
+test("a first reply that loops is stopped and forked, and no arm quotes it", async () => {
+  const server = await model((_request, index) => (index > 0 ? VALID : { reply: "[", loop: "7, " }));
+  const { run } = workspace({
+    "task.json": evalJob({ model: server.model }),
+    "items.jsonl": jsonl([{ id: 1 }]),
+  });
+  const { json } = await run("experiment task.json items.jsonl --out out --arms auto,feedback --json");
+  expect(json.models[0].arms.map(({ byCategory }) => Object.keys(byCategory))).toEqual([
+    ["runaway"],
+    ["runaway"],
+  ]);
+  expect(server.requests.filter(({ raw }) => raw.includes("7, 7"))).toEqual([]);
 });
 
 test("a plan task compares one, two and three evidence actions by error", async () => {

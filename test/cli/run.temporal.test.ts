@@ -45,7 +45,7 @@ test("shows each attempt while the run goes on, and cancels it on Ctrl-C", async
   const { code, stdout, stderr } = await command.kill("SIGINT");
   expect([code, stdout]).toEqual([
     1,
-    expect.stringMatching(/^failed \(cancelled\).*Last error: int_type.*Next: No job/s),
+    expect.stringMatching(/^failed \(cancelled\).*Last error: int_type.*Next: Run again/s),
   ]);
   expect(stdout + stderr).not.toContain("\u001b");
 });

@@ -124,7 +124,7 @@ describe("policy", () => {
     const { outcome } = await run([answer]);
     expect(outcome).toMatchObject({
       reason: "policy",
-      nextAction: "No job was dispatched. Use the dev split.",
+      nextAction: "Use the dev split.",
     });
   });
 
