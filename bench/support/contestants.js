@@ -9,7 +9,12 @@ import { textbook } from "../textbook/index.js";
 import { evalJob, modelServer, promptOf } from "./helpers.js";
 import { scratchFolder } from "./measure.js";
 
-export const PEERS = { "AI SDK": aiSdk, LangChain: langchain, "pydantic-ai": pydanticAi, instructor };
+export const PEERS = {
+  "AI SDK": aiSdk,
+  LangChain: langchain,
+  "pydantic-ai": pydanticAi,
+  instructor,
+};
 
 const home = join(scratchFolder(), "home");
 await createClient({ home });

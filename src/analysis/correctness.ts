@@ -23,8 +23,7 @@ export function isCorrect(
   const expected = looseMember(item, "expected") ?? "";
   const label = fromCell(expected);
   if (expected !== "") {
-    if (scalar || typeof label === "object")
-      return expected === value || matches(label, value);
+    if (scalar || typeof label === "object") return expected === value || matches(label, value);
     if (!expectedIsShown) return plain(memberOf(value, fieldFor(label, json))) === plain(label);
   }
   const answers = fromCell(looseMember(item, "answers"));
@@ -35,12 +34,18 @@ const plain = (label: unknown) => JSON.stringify(label)?.replaceAll('"', "").tri
 
 /** The one field that could hold a plain label. */
 function fieldFor(label: unknown, json: JsonSchema): string {
-  const fields = [...shapeOf(json).keys].map((key) => ({ key, parts: partsOf(json, subschemasAt(json, [key])) }));
+  const fields = [...shapeOf(json).keys].map((key) => ({
+    key,
+    parts: partsOf(json, subschemasAt(json, [key])),
+  }));
   const lists = (part: Record<string, unknown>) =>
     [part.enum, part.const].flat().some((each) => plain(each) === plain(label));
   const isOfType = (part: Record<string, unknown>) =>
-    !part.enum && typesOf(part).some((type) => (type === "integer" ? "number" : type) === typeof label);
-  for (const holds of typeof label === "string" && fields.length > 1 ? [lists] : [lists, isOfType]) {
+    !part.enum &&
+    typesOf(part).some((type) => (type === "integer" ? "number" : type) === typeof label);
+  for (const holds of typeof label === "string" && fields.length > 1
+    ? [lists]
+    : [lists, isOfType]) {
     const [only, ...others] = fields.filter(({ parts }) => parts.some(holds));
     if (only && others.length === 0) return only.key;
   }

@@ -32,7 +32,8 @@ export function wrongFieldsOf(
 ): { fields: WrongField[]; slip: boolean } | undefined {
   const hasPlace = ({ path }: Problem) =>
     path.startsWith("/") &&
-    (isObject(valueAt(subject.value, parentOf(path))) || valueAt(subject.value, path) !== undefined);
+    (isObject(valueAt(subject.value, parentOf(path))) ||
+      valueAt(subject.value, path) !== undefined);
   if (problems.length > MAX_ERRORS || !problems.every(hasPlace)) return undefined;
 
   const paths = [...new Set(problems.map(({ path }) => path))];

@@ -87,12 +87,16 @@ test("a model that only calls the wrong tool is repaired in no arm", async () =>
 });
 
 test("a first reply that loops is stopped and forked, and no arm quotes it", async () => {
-  const server = await model((_request, index) => (index > 0 ? VALID : { reply: "[", loop: "7, " }));
+  const server = await model((_request, index) =>
+    index > 0 ? VALID : { reply: "[", loop: "7, " },
+  );
   const { run } = workspace({
     "task.json": evalJob({ model: server.model }),
     "items.jsonl": jsonl([{ id: 1 }]),
   });
-  const { json } = await run("experiment task.json items.jsonl --out out --arms auto,feedback --json");
+  const { json } = await run(
+    "experiment task.json items.jsonl --out out --arms auto,feedback --json",
+  );
   expect(json.models[0].arms.map(({ byCategory }) => Object.keys(byCategory))).toEqual([
     ["runaway"],
     ["runaway"],
