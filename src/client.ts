@@ -9,9 +9,10 @@ import { DEFAULT_TASK_QUEUE } from "./contract/names.ts";
 import type { Outcome } from "./contract/outcome.ts";
 import { parseRequest, type RunRequest } from "./contract/request.ts";
 import type { RunHandle } from "./runtime/run-handle.ts";
+import { requireServable } from "./runtime/servable.ts";
 import { openSession, type SessionOptions } from "./runtime/session.ts";
 import { UsageError } from "./support/errors.ts";
-import { type AnyTask, checkKey, type Task } from "./task/task.ts";
+import type { AnyTask, Task } from "./task/task.ts";
 import { callerTrace } from "./tracing/context.ts";
 
 export interface ClientOptions extends SessionOptions {
@@ -69,7 +70,7 @@ export async function createClient({
 }: ClientOptions = {}): Promise<Client> {
   if (tasks && taskQueue)
     throw new UsageError("give tasks to serve here, or the taskQueue of running workers, not both");
-  tasks?.forEach(checkKey);
+  await requireServable(tasks ?? []);
   const session = await openSession(options);
   const [{ OwnWorkers }, { Runs }, { BatchRun }] = await Promise.all([
     import("./runtime/own-workers.ts"),

@@ -3,9 +3,10 @@ import "./support/refuse-bundling.ts";
 import type { WorkerPlugin } from "@temporalio/worker";
 import { type ActivityOptions, createActivities } from "./activities/index.ts";
 import { DEFAULT_TASK_QUEUE } from "./contract/names.ts";
+import { requireServable } from "./runtime/servable.ts";
 import { serveTasks } from "./runtime/serving.ts";
 import { openSession, type SessionOptions } from "./runtime/session.ts";
-import { type AnyTask, checkKey } from "./task/task.ts";
+import type { AnyTask } from "./task/task.ts";
 
 export { type ActivityOptions, createActivities };
 export { optionsForServer } from "./runtime/embedded/protection.ts";
@@ -34,7 +35,7 @@ export async function startWorker({
   taskQueue = DEFAULT_TASK_QUEUE,
   ...options
 }: WorkerOptions): Promise<RunningWorker> {
-  tasks.forEach(checkKey);
+  await requireServable(tasks);
   const session = await openSession(options);
   try {
     const serving = await serveTasks(session, tasks, { taskQueue });

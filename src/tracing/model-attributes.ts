@@ -35,7 +35,7 @@ export function modelAttributes(task: AnyTask | undefined, step: Step): Attribut
 
 /** The provider of the task's model with that name, or else of its first. */
 export function providerOf({ definition }: AnyTask, modelName?: string): string {
-  const { model, repairModel, fallback }: Models = definition;
+  const { model, repairModel, fallback } = definition;
   const isNamed = (each: ModelDefinition) =>
     ("modelId" in each ? each.modelId : each.name) === modelName;
   const called = [model, repairModel ?? [], fallback ?? []].flat().find(isNamed) ?? model;
@@ -43,10 +43,4 @@ export function providerOf({ definition }: AnyTask, modelName?: string): string 
   // An AI SDK model names its provider and then its API, as in `openai.chat`.
   const name = isModelSpec(called) ? called.provider : called.provider.split(".")[0]!;
   return PROVIDER_NAMES.get(name) ?? name;
-}
-
-interface Models {
-  model: ModelDefinition;
-  repairModel?: ModelDefinition;
-  fallback?: ModelDefinition | ModelDefinition[];
 }

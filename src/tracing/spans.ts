@@ -63,6 +63,7 @@ function describeRun(task: AnyTask | undefined, outcome: Outcome): Described {
       "mendloop.usage.model_calls": usage.modelCalls,
       "mendloop.usage.input_tokens": usage.inputTokens,
       "mendloop.usage.output_tokens": usage.outputTokens,
+      "mendloop.usage.cost": usage.cost ?? undefined,
     },
   };
 }
@@ -95,7 +96,12 @@ function describeStep(task: AnyTask | undefined, step: Step, outcome: Outcome): 
       return {
         name: `chat ${step.model ?? ""}`.trim(),
         remote: true,
-        attributes: { ...modelAttributes(task, step), ...common, "mendloop.repair": step.repair },
+        attributes: {
+          ...modelAttributes(task, step),
+          ...common,
+          "mendloop.repair": step.repair,
+          "mendloop.cost": step.cost,
+        },
       };
   }
 }

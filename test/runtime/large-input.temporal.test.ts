@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { defineTask } from "../../src/index.ts";
 import { listWithoutMemos } from "../../src/temporal/listing.ts";
 import { evalJob, MALFORMED, VALID } from "../helpers/eval-job.ts";
-import { client, model, unique, workspace } from "../helpers/fixtures.ts";
+import { client, collect, model, unique, workspace } from "../helpers/fixtures.ts";
 
 const MB = 1024 * 1024;
 const dataUrl = (type, bytes) => `data:${type};base64,${randomBytes(bytes).toString("base64")}`;
@@ -28,31 +28,66 @@ async function embedded(script, changes) {
   return { ...folder, requests: server.requests, task, mendloop, storedBytes };
 }
 
-test("a 5 MB input that a prompt function repeats is stored once, through a repair, a join and every command", async () => {
-  const picture = dataUrl("image/png", 5 * MB);
+const attaching = (image, data) => [
+  {
+    role: "user",
+    content: [
+      { type: "text", text: "Propose a job." },
+      { type: "image", image },
+      { type: "file", data, mediaType: "application/pdf" },
+    ],
+  },
+];
+
+test("a picture and a PDF in a template are stored once, through a run, a batch and their repairs", async () => {
+  const input = { picture: dataUrl("image/png", MB), pdf: dataUrl("application/pdf", MB) };
+  const { requests, task, mendloop, storedBytes } = await embedded(
+    [MALFORMED, VALID, MALFORMED, VALID],
+    {
+      prompt: undefined,
+      messages: attaching("{{input.picture}}", "{{input.pdf}}"),
+    },
+  );
+  const results = [
+    await mendloop.run(task, { input }),
+    ...(await collect(mendloop.batch(task, [{ input }]))),
+  ];
+  expect(results.map(({ status }) => status)).toEqual(["accepted_draft", "accepted_draft"]);
+  expect(requests.map(({ raw }) => raw.includes(input.picture) && raw.includes(input.pdf))).toEqual(
+    Array(4).fill(true),
+  );
+  const twoInputs = 2 * JSON.stringify(input).length;
+  await expect.poll(storedBytes).toBeGreaterThan(twoInputs);
+  expect(await storedBytes()).toBeLessThan(twoInputs + 100_000);
+});
+
+test("a 5 MB picture and a PDF that a function repeats are stored once, through a repair, a join and every command", async () => {
+  const [picture, pdf] = [dataUrl("image/png", 5 * MB), dataUrl("application/pdf", 200_000)];
   const { requests, task, mendloop, storedBytes, run } = await embedded([MALFORMED, VALID], {
-    prompt: (input) => `Describe ${input.picture} as ${input.style}.`,
+    prompt: undefined,
+    messages: (input) => attaching(input.picture, input.pdf),
   });
-  const outcome = await mendloop.run(task, { id: "big", input: { picture, style: "a job" } });
+  const outcome = await mendloop.run(task, { id: "big", input: { picture, pdf } });
   expect(outcome).toMatchObject({ status: "accepted_draft", attempts: 2 });
-  expect(requests.map(({ raw }) => raw.includes(picture))).toEqual([true, true]);
+  expect(requests.map(({ raw }) => raw.includes(picture) && raw.includes(pdf))).toEqual([
+    true,
+    true,
+  ]);
 
   const again = (input) => mendloop.run(task, { id: "big", input });
-  expect(await again({ style: "a job", picture })).toEqual(outcome);
-  await expect(again({ picture: `${picture}A`, style: "a job" })).rejects.toThrow(
-    "different request",
-  );
+  expect(await again({ pdf, picture })).toEqual(outcome);
+  await expect(again({ picture: `${picture}A`, pdf })).rejects.toThrow("different request");
   await expect(again("small")).rejects.toThrow("different request");
-  await expect.poll(storedBytes).toBeGreaterThan(picture.length);
-  expect(await storedBytes()).toBeLessThan(picture.length + 100_000);
+  await expect.poll(storedBytes).toBeGreaterThan(picture.length + pdf.length);
+  expect(await storedBytes()).toBeLessThan(picture.length + pdf.length + 100_000);
 
   const shown = (await run("show big --attempt 2 --json")).json;
-  expect(shown.request.messages[1].content === `Describe ${picture} as a job.`).toBe(true);
+  expect(shown.request.messages[1].content[1].image === picture).toBe(true);
   for (const command of ["show", "replay", "reconcile"])
     expect(await run(`${command} big`)).toMatchObject({ code: 0 });
   expect((await run("prune --older-than 0 --json")).json.runs).toBe(1);
   expect(await storedBytes()).toBe(0);
-});
+}, 240_000);
 
 test("pruning leaves the input of a run that stays, though it was stored before the run began", async () => {
   const { task, mendloop, run, path, storedBytes } = await embedded([VALID]);
