@@ -19,7 +19,7 @@ import { model, workspace } from "./helpers/fixtures.ts";
 const OLLAMA = "http://127.0.0.1:11434/v1";
 const PAGES = [
   "README.md",
-  ...readdirSync(`${ROOT}docs`)
+  ...readdirSync(`${ROOT}docs`, { recursive: true, encoding: "utf8" })
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
@@ -44,7 +44,7 @@ async function clone() {
     text.replaceAll(OLLAMA, server.baseUrl).replace("root: ../..", `root: ${ROOT}`);
   chmodSync(folder.path("bin/npx"), 0o755);
   cpSync(`${ROOT}examples`, folder.path("examples"), { recursive: true });
-  for (const task of ["eval-job", "judge", "plan"].map((name) => `examples/${name}/task.yaml`))
+  for (const task of ["eval-job", "extract", "judge", "plan"].map((name) => `examples/${name}/task.yaml`))
     folder.write(task, mocked(folder.read(task)));
   mkdirSync(folder.path("node_modules"));
   symlinkSync(ROOT, folder.path("node_modules/mendloop"));
@@ -72,9 +72,12 @@ test.each(blocksIn("ts"))("$page: the TypeScript compiles and runs", async ({ co
 test.each(blocksIn("sh").filter(({ code }) => code.includes("npx mendloop")))(
   "$page: the commands run",
   async ({ code }) => {
-    const { sh } = await clone();
+    const { sh, mocked } = await clone();
+    const baseUrl = mocked(OLLAMA);
+    // What `init` writes names Ollama's own address.
+    const callsModel = (command) => / (run|batch) grading\//.test(command);
     for (const command of code.split("\n").filter((line) => line.includes("npx mendloop"))) {
-      expect({ command, ...(await sh(command)) }).toMatchObject({
+      expect({ command, ...(await sh(`${command}${callsModel(command) ? ` --base-url ${baseUrl}` : ""}`)) }).toMatchObject({
         command,
         code: expect.toBeOneOf([0, 3]),
       });

@@ -20,6 +20,7 @@ export class Watch {
   private readonly answer = { text: "", tool: "" };
   private blanks = 0;
   private blanksToLookAt = TRAILING_BLANKS;
+  private wasSpared = false;
   private pieces = 0;
   private bytes = 0;
 
@@ -38,8 +39,7 @@ export class Watch {
     this.pieces += 1;
     this.bytes += Buffer.byteLength(piece);
     if (channel !== "reasoning" && this.isFinishedAfter(piece, channel)) this.stopped = "finished";
-    else if (this.cutsLoops && (this.loops[channel] ??= new LoopDetector()).add(piece))
-      this.stopped = "looping";
+    else if (this.cutsLoops && this.isLoopingAfter(piece, channel)) this.stopped = "looping";
     // No reply of this size is read, on any attempt.
     else if (this.answer.text.length + this.answer.tool.length > MAX_BYTES) return true;
     return this.stopped !== undefined;
@@ -49,9 +49,21 @@ export class Watch {
     this.answer[channel] += piece;
     const { length } = piece.trimEnd();
     this.blanks = piece.length - length + (length === 0 ? this.blanks : 0);
-    if (!this.shape || this.blanks < this.blanksToLookAt) return false;
+    if (this.blanks < this.blanksToLookAt) return false;
     // Deep indentation is no end. Asking for more each time bounds how often the reply is read.
     this.blanksToLookAt = 2 * this.blanks;
-    return readReply(this.answer[channel], this.shape, "length").ok;
+    return this.isWhole(channel);
+  }
+
+  /** A whole answer that repeats itself gets one chance to end, and so to have its usage reported. */
+  private isLoopingAfter(piece: string, channel: Channel): boolean {
+    if (!(this.loops[channel] ??= new LoopDetector()).add(piece)) return false;
+    const spared = !this.wasSpared && channel !== "reasoning" && this.isWhole(channel);
+    this.wasSpared = true;
+    return !spared;
+  }
+
+  private isWhole(channel: "text" | "tool"): boolean {
+    return this.shape !== undefined && readReply(this.answer[channel], this.shape, "length").ok;
   }
 }

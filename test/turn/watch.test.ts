@@ -92,6 +92,7 @@ describe("an answer that truly repeats itself", () => {
   test("is accepted at once where it comes whole", async () => {
     expect((await run([{ reply, chunk: reply.length }])).outcome).toMatchObject({
       value,
+      usage: { outputTokens: 20 },
       attempts: 1,
     });
   });
