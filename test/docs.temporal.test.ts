@@ -44,7 +44,9 @@ async function clone() {
     text.replaceAll(OLLAMA, server.baseUrl).replace("root: ../..", `root: ${ROOT}`);
   chmodSync(folder.path("bin/npx"), 0o755);
   cpSync(`${ROOT}examples`, folder.path("examples"), { recursive: true });
-  for (const task of ["eval-job", "extract", "judge", "plan"].map((name) => `examples/${name}/task.yaml`))
+  for (const task of ["eval-job", "extract", "judge", "plan"].map(
+    (name) => `examples/${name}/task.yaml`,
+  ))
     folder.write(task, mocked(folder.read(task)));
   mkdirSync(folder.path("node_modules"));
   symlinkSync(ROOT, folder.path("node_modules/mendloop"));
@@ -77,7 +79,10 @@ test.each(blocksIn("sh").filter(({ code }) => code.includes("npx mendloop")))(
     // What `init` writes names Ollama's own address.
     const callsModel = (command) => / (run|batch) grading\//.test(command);
     for (const command of code.split("\n").filter((line) => line.includes("npx mendloop"))) {
-      expect({ command, ...(await sh(`${command}${callsModel(command) ? ` --base-url ${baseUrl}` : ""}`)) }).toMatchObject({
+      expect({
+        command,
+        ...(await sh(`${command}${callsModel(command) ? ` --base-url ${baseUrl}` : ""}`)),
+      }).toMatchObject({
         command,
         code: expect.toBeOneOf([0, 3]),
       });

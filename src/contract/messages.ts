@@ -59,6 +59,8 @@ export interface RequestBody extends Sampling {
   tools: Tool[];
   /** Default `auto`. */
   toolChoice?: ToolChoice;
+  /** Set if the reply must be exactly one call, held to its tool's parameters by a grammar. */
+  bindsCall?: boolean;
   maxOutputTokens?: number;
 }
 

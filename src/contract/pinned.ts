@@ -16,6 +16,8 @@ export interface Pinned {
   /** Whether the scheduler runs a key's job once, however often it is sent. */
   deduplicates: boolean;
   maxOutputTokens?: number;
+  /** What a call may write beyond its output cap. */
+  addedOutputTokens?: number;
   /** Absent in histories of format 1. */
   task?: PinnedTask;
   /** Only in histories of format 1, under a token limit: the estimated input of the first call. */

@@ -18,6 +18,7 @@ export interface PlannedCall {
   promptTokens?: number;
   /** The task's own cap. */
   maxOutputTokens?: number;
+  addedOutputTokens?: number;
   rates?: Rates;
   transcript?: Transcript;
   followUp?: FollowUp;
@@ -37,18 +38,19 @@ export function isBudgeted({ maxTokens, maxCost }: Limits): boolean {
 /** What a call must reserve out of what is `left`, or the part of the budget that it cannot fit. */
 export function reserve(call: PlannedCall, left: Spend): Reservation | keyof Spend {
   const input = inputTokensOf(call);
-  const { rates = FREE } = call;
-  const costWith = (output: number) => (input * rates.input + output * rates.output) * PER_MILLION;
+  const { rates = FREE, addedOutputTokens: added = 0 } = call;
+  const costWith = (output: number) =>
+    (input * rates.input + (output + added) * rates.output) * PER_MILLION;
   const spare = left.cost - costWith(0);
   const affordable = rates.output > 0 ? Math.floor(spare / (rates.output * PER_MILLION)) : Infinity;
-  const room = { tokens: left.tokens - input, cost: spare < 0 ? 0 : affordable };
+  const room = { tokens: left.tokens - input - added, cost: spare < 0 ? 0 : affordable };
   const tightest = room.cost < room.tokens ? "cost" : "tokens";
   if (room[tightest] < (call.maxOutputTokens ?? SMALLEST_OUTPUT_CAP)) return tightest;
 
   const wanted = call.maxOutputTokens ?? DEFAULT_OUTPUT_CAP;
   const maxOutputTokens = Math.min(wanted, room[tightest]);
   return {
-    tokens: input + maxOutputTokens,
+    tokens: input + added + maxOutputTokens,
     cost: costWith(maxOutputTokens),
     maxOutputTokens,
     squeezedBy: maxOutputTokens < wanted ? tightest : undefined,

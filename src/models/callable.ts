@@ -2,6 +2,7 @@
 import { LRUCache } from "lru-cache";
 import { fault } from "../contract/faults.ts";
 import type { Usage } from "../contract/messages.ts";
+import type { Rates } from "../contract/pinned.ts";
 import { messageOf, UsageError } from "../support/errors.ts";
 import { isObject } from "../support/json.ts";
 import { quote } from "../support/text.ts";
@@ -17,7 +18,7 @@ import type {
   ModelSettings,
 } from "./model.ts";
 import { type Pace, paceOf } from "./pace.ts";
-import { type Priced, type Pricing, pricingOf, type Rates, wholeUsage } from "./prices.ts";
+import { type Priced, type Pricing, pricingOf, wholeUsage } from "./prices.ts";
 import { checkInstalled } from "./provider-package.ts";
 import { credentialsOf, keyVariablesOf, type ModelSpec, providerOf } from "./providers.ts";
 

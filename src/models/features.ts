@@ -71,9 +71,10 @@ export function isForced({ toolChoice }: Pick<ModelRequest, "toolChoice">): bool
 }
 
 /** The features that any client sends as the request has them. */
-export function featuresOf({ schema, tools, toolChoice, watch }: ModelRequest): Feature[] {
+export function featuresOf(request: ModelRequest): Feature[] {
+  const { schema, bindsCall, tools, toolChoice, watch } = request;
   const features: Feature[] = [];
-  if (schema !== undefined) features.push("schema");
+  if (schema !== undefined || bindsCall) features.push("schema");
   if (tools.length > 0 && toolChoice && toolChoice !== "auto") features.push("toolChoice");
   if (watch) features.push("stream");
   return features;
@@ -83,7 +84,8 @@ export function featuresOf({ schema, tools, toolChoice, watch }: ModelRequest): 
 export function leaveOut(request: ModelRequest, without: Feature[]): ModelRequest {
   if (without.length === 0) return request;
   const plainer = { ...request, key: `${request.key}~no-${without.join("-")}` };
-  if (without.includes("schema")) plainer.schema = undefined;
+  if (without.includes("schema"))
+    Object.assign(plainer, { schema: undefined, bindsCall: undefined });
   if (without.includes("stream")) plainer.watch = undefined;
   if (without.includes("toolChoice")) {
     // Offering only what may be called comes nearest to forcing it.

@@ -2,6 +2,7 @@
 import type { Feature } from "../contract/messages.ts";
 import { type AiSdkModel, aiSdkClient } from "./ai-sdk.ts";
 import { attachmentOf } from "./attachments.ts";
+import { withBoundCalls } from "./bound-calls.ts";
 import { chatClient } from "./chat-client.ts";
 import type { Client, ModelRequest, ModelSettings } from "./model.ts";
 import { type Provider, providerFactory } from "./provider-package.ts";
@@ -18,7 +19,9 @@ export async function providerClient(spec: ModelSpec, settings: ModelSettings): 
   const { apiKey, headers } = credentialsOf(spec);
   if (provider === "openai-compatible") {
     const withKey = { ...(apiKey && { authorization: `Bearer ${apiKey}` }), ...headers };
-    return chatClient({ name, baseUrl: baseUrl!, headers: withKey, providerOptions });
+    return withBoundCalls(
+      chatClient({ name, baseUrl: baseUrl!, headers: withKey, providerOptions }),
+    );
   }
 
   const create = await providerFactory(provider, resolveFrom);

@@ -154,3 +154,6 @@ export const LACKS_FEATURE =
 export const FAULTS_THE_SCHEMA =
   /invalid (json )?schema|in context=|keyword|features|propert|pattern|enum|too (many|complex|large)|recursi|grammar|\.schema\b/i;
 export const FAULTS_THE_TOOLS = /\b(tools?|functions?)\b/i;
+
+/** Where `providerOptions` holds a thinking budget that the provider's package adds to the output cap. */
+export const ADDED_OUTPUT = "/anthropic/thinking/budgetTokens";

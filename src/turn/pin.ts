@@ -2,8 +2,10 @@ import { type Fault, fault } from "../contract/faults.ts";
 import { lowered } from "../contract/limits.ts";
 import type { Pinned } from "../contract/pinned.ts";
 import { parseRequest } from "../contract/request.ts";
+import { ADDED_OUTPUT } from "../models/quirks.ts";
 import { messageOf } from "../support/errors.ts";
 import { ratesOf } from "../task/task.ts";
+import { valueAt } from "../validation/pointer.ts";
 import { describeTask } from "./outline.ts";
 import { type Registry, taskFor } from "./registry.ts";
 
@@ -37,6 +39,7 @@ export async function pinTask(tasks: Registry, raw: unknown): Promise<Pinned | F
     hasScheduler: task.scheduler !== undefined,
     deduplicates: task.scheduler?.deduplicates ?? false,
     maxOutputTokens: task.definition.maxOutputTokens,
+    addedOutputTokens: Number(valueAt(task.definition.providerOptions, ADDED_OUTPUT)) || undefined,
     task: { ...described, models },
   };
 }

@@ -49,6 +49,7 @@ export function writeRequest(
     ]),
     tools,
     toolChoice: forced ? "required" : outline.toolChoice,
+    bindsCall: forced || undefined,
     schema: constrained ? (followUp.schema ?? schema) : undefined,
     ...sampling,
     // With one seed for all, asking again would only replay the failure.

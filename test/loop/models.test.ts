@@ -113,6 +113,16 @@ describe("cost", () => {
     expect(server.requests).toEqual([]);
   });
 
+  test("reserves a thinking budget that comes on top of the output cap", async () => {
+    const server = await model([VALID]);
+    const outcome = await run({
+      model: { ...server.model, price },
+      providerOptions: { anthropic: { thinking: { type: "enabled", budgetTokens: 2000 } } },
+      limits: { maxCost: 0.02 },
+    });
+    expect([outcome.reason, server.requests]).toEqual(["external_work", []]);
+  });
+
   test("never passes maxCost, however much of its cap each reply uses", async () => {
     let share;
     const server = await model(({ body, raw }) => ({

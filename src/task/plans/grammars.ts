@@ -50,6 +50,7 @@ export async function planGrammars(
       read_file: objectOf({ path: oneOf(readable), from_line: { type: "integer", minimum: 1 } }, [
         "path",
       ]),
+      read_acceptance: { ...objectOf({}), additionalProperties: false },
       related_tests: objectOf({ path: oneOf([...planned, ...readable]) }),
     },
   };

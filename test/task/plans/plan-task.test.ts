@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { definePlanTask } from "../../../src/index.ts";
 import { createTestClient, scriptedModel } from "../../../src/testing/index.ts";
-import { workspace } from "../../helpers/fixtures.ts";
+import { compileJsonSchema } from "../../../src/validation/json-schema.ts";
+import { model as modelServer, workspace } from "../../helpers/fixtures.ts";
 import {
   BRANCHES,
   FILES,
@@ -80,4 +81,21 @@ test("a placeholder inside a glob is refused", async () => {
   await expect(run([], {}, { scope: ["src/{{input.part}}/**"] })).rejects.toThrow(
     "nothing but a field",
   );
+});
+
+test("a compatible server is given each call as the schema of its reply, and may answer in it", async () => {
+  const { action, draft } = missingEvidence;
+  const server = await modelServer([JSON.stringify({ call: action }), JSON.stringify(GOOD_PLAN)]);
+  const plan = { root: makeRepository(workspace().cwd, FILES), ...SETTINGS };
+  const task = definePlanTask({ name: "plan", model: server.model, plan });
+  const outcome = await createTestClient().run(task, { input: GOAL, draft });
+  expect(outcome.steps.map(({ result }) => result)).toEqual([
+    "invalid",
+    "asked_evidence",
+    "completed",
+    "valid",
+  ]);
+  const errorsIn = compileJsonSchema(server.requests[0].body.response_format.json_schema.schema);
+  const reading = (path) => errorsIn({ call: { ...action, arguments: { path } } }).length === 0;
+  expect(["src/cart.ts", "src/basket.ts"].map(reading)).toEqual([true, false]);
 });
