@@ -2,7 +2,7 @@
 FROM node:22.12.0-bookworm-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json tsconfig.json ./
-COPY scripts/finish-build.js scripts/
+COPY scripts/finish-build.js scripts/bundle-local.js scripts/
 COPY src src
 RUN npm ci --ignore-scripts && npm run build && npm pack --ignore-scripts
 # Installing the packed package leaves the build tools out, and brings in Temporal's SDK as a peer.

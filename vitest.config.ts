@@ -1,7 +1,9 @@
 import { defineConfig } from "vitest/config";
 
 const expect = { requireAssertions: true, poll: { timeout: 30_000, interval: 25 } };
-const project = (name, include, more) => ({ test: { name, include, expect, ...more } });
+// Vite leaves .cts files alone unless it is told otherwise.
+const oxc = { include: /\.c?ts$/ };
+const project = (name, include, more) => ({ oxc, test: { name, include, expect, ...more } });
 const withServer = {
   globalSetup: "test/helpers/temporal-setup.ts",
   testTimeout: 90_000,

@@ -22,7 +22,7 @@ const STATEMENT =
   /(?:^(?:import|export)( type)? [^;"=]*?from |^import |\b(?:import|require)\()"([^"]+)"/gm;
 const imports = new Map(
   readdirSync(root, { recursive: true })
-    .filter((file) => file.endsWith(".ts"))
+    .filter((file) => /\.c?ts$/.test(file))
     .map((file) => [
       file,
       Array.from(readFileSync(join(root, file), "utf8").matchAll(STATEMENT)).map(

@@ -8,7 +8,7 @@ export const FETCH_PATIENCE_MS = 290_000;
 export const fetchWithoutTimeout: typeof fetch = async (url, init) => {
   // On loading, undici installs a dispatcher where there is none. This has Node install its own first.
   new Headers().has("any");
-  const undici = await import("undici");
+  const { default: undici } = await import("undici");
   const dispatcher = undici
     .getGlobalDispatcher()
     .compose(

@@ -1,8 +1,8 @@
 // Liquid, cut down so that rendering is a bounded, pure function of the template and the input.
 
-import { createRequire } from "node:module";
 import type * as LiquidJs from "liquidjs";
 import { dottedMember, looseMember } from "./fields.ts";
+import loadLiquid from "./lazy-liquid.cts";
 import { OPENS_OUTPUT, OPENS_TAG } from "./template-syntax.ts";
 
 /** Lists of what is allowed, so that no later Liquid can bring in files, a clock or chance. */
@@ -29,9 +29,9 @@ interface Engine {
 
 let engine: Engine | undefined;
 
-/** Loaded at first use, and by `require` because defining a task is synchronous. */
+/** Loaded at first use. */
 export function templateEngine(): Engine {
-  return (engine ??= createEngine(createRequire(import.meta.url)("liquidjs") as typeof LiquidJs));
+  return (engine ??= createEngine(loadLiquid() as typeof LiquidJs));
 }
 
 const textOf = (value: unknown) =>

@@ -1,23 +1,15 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
-import { EXPIRED } from "../contract/faults.ts";
 import { durationSchema } from "../contract/limits.ts";
-import type { Clock } from "../loop/ports.ts";
+import { RunClock } from "../in-process/clock.ts";
 import { parseOrExplain } from "../support/parse.ts";
-import type { Host } from "../turn/serve.ts";
 
 const current = new AsyncLocalStorage<FakeClock>();
 
 /** The time of one run. It moves only when the run, or a model or check inside it, says it waits. */
-export class FakeClock implements Clock, Host {
+export class FakeClock extends RunClock {
   private time = 0;
   private deadlineAt = Infinity;
-  private wasCancelled = false;
-  private readonly over = new AbortController();
-  readonly signal: AbortSignal = this.over.signal;
-  private readonly ended = new Promise<undefined>((resolve) => {
-    this.signal.addEventListener("abort", () => resolve(undefined));
-  });
 
   now(): number {
     return this.time;
@@ -27,11 +19,6 @@ export class FakeClock implements Clock, Host {
     return 0.5;
   }
 
-  cancelled(): boolean {
-    return this.wasCancelled;
-  }
-
-  /** Runs `body` on this clock. */
   run<T>(deadlineAt: number, body: () => Promise<T>): Promise<T> {
     this.deadlineAt = deadlineAt;
     return current.run(this, body);
@@ -44,17 +31,8 @@ export class FakeClock implements Clock, Host {
     const wakeAt = this.time + ms;
     this.time = Math.min(wakeAt, this.deadlineAt);
     if (wakeAt <= this.deadlineAt) return;
-    this.over.abort(EXPIRED);
+    this.expire();
     return new Promise(() => {});
-  }
-
-  until<T>(_deadlineAt: number, work: Promise<T>): Promise<T | undefined> {
-    return Promise.race([work, this.ended]);
-  }
-
-  cancel(): void {
-    this.wasCancelled = true;
-    this.over.abort(EXPIRED);
   }
 }
 

@@ -1,21 +1,11 @@
 import type { Runner } from "../client.ts";
-import type { Outcome } from "../contract/outcome.ts";
 import { parseRequest, requireSameRequest, type RunRequest } from "../contract/request.ts";
-import { runLoop } from "../loop/loop.ts";
-import { outcomeUnbegun } from "../loop/outcome.ts";
-import type { Ports } from "../loop/ports.ts";
-import { Run } from "../loop/run.ts";
-import { Stop } from "../loop/stop.ts";
+import { type InProcessSetup, startInProcess } from "../in-process/start.ts";
 import type { RunHandle } from "../runtime/run-handle.ts";
+import { onAbort } from "../support/aborts.ts";
 import type { TaskDefinition } from "../task/definition.ts";
 import { type AnyTask, defineTask } from "../task/task.ts";
-import { dispatch } from "../turn/dispatch.ts";
-import { gather } from "../turn/gather.ts";
-import { pinTask } from "../turn/pin.ts";
-import { prepare } from "../turn/prepare.ts";
-import { propose } from "../turn/propose.ts";
-import { type Registry, toRegistry } from "../turn/registry.ts";
-import { serve } from "../turn/serve.ts";
+import { toRegistry } from "../turn/registry.ts";
 import { FakeClock } from "./fake-clock.ts";
 
 export interface TestClientOptions extends Partial<Pick<TaskDefinition, "model" | "scheduler">> {
@@ -40,38 +30,32 @@ export function createTestClient({ tasks = [], model, scheduler }: TestClientOpt
           : (scheduler ?? definition.scheduler),
     });
 
-  const start: Runner["start"] = async (task, { id = `test-${runs.size + 1}`, ...rest } = {}) => {
-    const request = parseRequest({ task: typeof task === "string" ? task : task.name, ...rest });
+  const start: Runner["start"] = async (task, options = {}) => {
+    const { id = `test-${runs.size + 1}`, signal, ...rest } = options;
+    const name = typeof task === "string" ? task : task.name;
+    const request = overTheWire(parseRequest({ task: name, ...rest }));
     const earlier = runs.get(id);
-    if (earlier) requireSameRequest(id, earlier.request, request);
+    if (earlier) {
+      requireSameRequest(id, earlier.request, request);
+      if (signal) onAbort(signal, () => void earlier.handle.cancel());
+      return { ...earlier.handle, joined: true } as RunHandle<never>;
+    }
     const registry = toRegistry((typeof task === "string" ? tasks : [task]).map(withStandIns));
-    const handle = earlier?.handle ?? startOffline(registry, id, overTheWire(request));
-    runs.set(id, { request: overTheWire(request), handle });
-    return { ...handle, joined: earlier !== undefined } as RunHandle<never>;
+    const handle = startOffline({ tasks: registry, operation: id, request, signal });
+    // A run that never started leaves its id free.
+    if (!signal?.aborted) runs.set(id, { request, handle });
+    return { ...handle, joined: false } as RunHandle<never>;
   };
   return { start, run: async (task, options) => (await start(task, options)).result() };
 }
 
-function startOffline(tasks: Registry, operation: string, request: RunRequest): RunHandle {
+function startOffline(setup: Omit<InProcessSetup, "clock">): RunHandle {
   const clock = new FakeClock();
-  const ports: Ports = {
-    clock,
-    prepare: (call) => serve(tasks, prepare, overTheWire(call), clock).then(overTheWire),
-    propose: (call) => serve(tasks, propose, overTheWire(call), clock).then(overTheWire),
-    gather: (call) => serve(tasks, gather, call, clock),
-    dispatch: (call) => serve(tasks, dispatch, overTheWire(call), clock),
-  };
-  let run: Run | undefined;
-  const outcome = pinTask(tasks, request).then((pinned): Outcome | Promise<Outcome> => {
-    if (pinned.kind === "fault")
-      return outcomeUnbegun(operation, request, new Stop("task_error", pinned.message));
-    const begun = (run = new Run({ operation, request, pinned, ports, startedAt: 0 }));
-    return clock.run(begun.deadlineAt, () => runLoop(begun));
-  });
+  const run = startInProcess({ ...setup, clock, carry: overTheWire });
   return {
-    id: operation,
-    result: () => outcome.then(overTheWire),
-    progress: async () => run?.live(clock.now()),
+    id: setup.operation,
+    result: () => run.outcome.then(overTheWire),
+    progress: async () => run.progress(),
     cancel: async () => clock.cancel(),
   };
 }

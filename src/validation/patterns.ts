@@ -1,12 +1,10 @@
 // A schema's patterns run on JavaScript's engine, which is fast but can backtrack for years.
 // One that is caught doing so moves to RE2, which is slower but takes linear time.
-import { createRequire } from "node:module";
 import { messageOf } from "../support/errors.ts";
+import lazy from "../support/lazy-packages.cts";
 import { quote } from "../support/text.ts";
 import { compiles, forJavaScript, forRe2, type Spelling } from "./pattern-dialects.ts";
 import { OutOfTime, withinTime } from "./time-limit.ts";
-
-const require = createRequire(import.meta.url);
 
 /** How long a check may run before the pattern that it is in is taken to be backtracking. */
 export const PATIENCE_MS = 100;
@@ -84,7 +82,7 @@ function readPattern(source: string): Pattern {
 
 /** `undefined` for a pattern that needs backtracking: a lookaround or a backreference. */
 function linearEngine(spelling: Spelling): Pattern["engine"] | undefined {
-  const { RE2JS } = require("re2js") as typeof import("re2js");
+  const { RE2JS } = lazy.re2() as typeof import("re2js");
   try {
     return RE2JS.compile(forRe2(spelling));
   } catch {

@@ -1,10 +1,7 @@
-import { createRequire } from "node:module";
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
 import { toJSONSchema, type ZodType } from "zod";
+import lazy from "../support/lazy-packages.cts";
 import type { JsonSchema } from "./json-schema.ts";
-
-/** A converter loads only for a task that needs it, and `defineTask` cannot wait for an import. */
-const require = createRequire(import.meta.url);
 
 /**
  * The JSON Schema of what a Standard Schema takes, where its library or a converter can give one.
@@ -16,13 +13,13 @@ export function inputSchemaOf(schema: StandardSchemaV1): JsonSchema | undefined 
   if (jsonSchema) return jsonSchema.input({ target, libraryOptions: { unrepresentable: "any" } });
   if (vendor === "valibot") {
     const { toJsonSchema } =
-      require("@valibot/to-json-schema") as typeof import("@valibot/to-json-schema");
+      lazy.valibotConverter() as typeof import("@valibot/to-json-schema");
     return { ...toJsonSchema(schema as never, { target, typeMode: "input", errorMode: "ignore" }) };
   }
   if (vendor !== "zod") return undefined;
   const isMini = "_zod" in schema;
   if (isMini) return toJSONSchema(schema as ZodType, { io: "input", unrepresentable: "any" });
-  const { zodToJsonSchema } = require("zod-to-json-schema") as typeof import("zod-to-json-schema");
+  const { zodToJsonSchema } = lazy.zod3Converter() as typeof import("zod-to-json-schema");
   return zodToJsonSchema(schema as never, {
     pipeStrategy: "input",
     // zod 3 drops unknown keys, so they are no error unless the object is strict.
