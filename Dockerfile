@@ -1,4 +1,4 @@
-# A worker. Mount task files, and name them in the command.
+# A worker or a gateway. For a worker, mount task files and name them in the command.
 FROM node:22.12.0-bookworm-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json tsconfig.json ./

@@ -1,4 +1,4 @@
-# Temporal on Postgres, its UI, and mendloop workers: docker compose up --scale worker=3
+# Temporal on Postgres, its UI, mendloop workers and a gateway: docker compose up --scale worker=3
 name: mendloop
 
 x-database: &database
@@ -68,12 +68,12 @@ services:
     depends_on:
       temporal: { condition: service_healthy }
 
-  worker:
+  worker: &mendloop
     build: .
     restart: unless-stopped
     # A task's 127.0.0.1 is the container itself, so the example is pointed at the host's Ollama.
     command: worker --metrics=0.0.0.0:9464 ${WORKER_ARGS:-/tasks/task.yaml --base-url=http://host.docker.internal:11434/v1}
-    environment:
+    environment: &keys
       <<: *server
       OPENAI_API_KEY:
       ANTHROPIC_API_KEY:
@@ -84,5 +84,19 @@ services:
     depends_on:
       namespace: { condition: service_completed_successfully }
 
+  gateway:
+    <<: *mendloop
+    command: serve --host=0.0.0.0 ${GATEWAY_ARGS:---base-url=http://host.docker.internal:11434/v1}
+    environment:
+      <<: *keys
+      MENDLOOP_SERVE_KEY:
+    # With no key in the environment, it keeps the one that it makes here.
+    volumes: [gateway:/home/node]
+    ports: ["127.0.0.1:8787:8787"]
+    healthcheck:
+      test: [CMD, node, -e, "fetch('http://127.0.0.1:8787/health')"]
+      interval: 10s
+
 volumes:
+  gateway:
   postgres:

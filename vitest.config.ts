@@ -18,7 +18,7 @@ export default defineConfig({
     forceRerunTriggers: ["**/src/**"],
     projects: [
       project("unit", ["test/**/*.test.ts"], {
-        exclude: ["**/*.{temporal,real,browser,package,postgres}.test.ts"],
+        exclude: ["**/*.{temporal,real,browser,package,postgres,clients}.test.ts"],
         testTimeout: 30_000,
       }),
       project("temporal", ["test/**/*.temporal.test.ts"], withServer),
@@ -28,6 +28,7 @@ export default defineConfig({
         testTimeout: 90_000,
         hookTimeout: 900_000,
       }),
+      project("clients", ["test/**/*.clients.test.ts"], { ...withServer, testTimeout: 300_000 }),
       project("package", ["test/**/*.package.test.ts"], { ...withServer, testTimeout: 600_000 }),
     ],
   },

@@ -25,7 +25,10 @@ const zodAsNamespace = {
   name: "zod-as-namespace",
   setup(bundler) {
     bundler.onLoad({ filter: /\.js$/ }, ({ path }) => ({
-      contents: readFileSync(path, "utf8").replace('import { z } from "zod"', 'import * as z from "zod"'),
+      contents: readFileSync(path, "utf8").replace(
+        'import { z } from "zod"',
+        'import * as z from "zod"',
+      ),
     }));
   },
 };
@@ -44,7 +47,9 @@ const requiredBuiltins = {
 };
 
 function licencesOf(files) {
-  const folders = files.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []);
+  const folders = files.flatMap(
+    (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
+  );
   return [...new Set(folders)].map((folder) => {
     const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
     const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));

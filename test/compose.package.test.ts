@@ -15,10 +15,23 @@ test("the compose file is valid, pinned, on loopback, and mounts only what exist
   const services = Object.values((await compose()).services);
   const all = (field) => services.flatMap((service) => service[field] ?? []);
   expect(all("image").filter((image) => !/:\d+\.\d+/.test(image))).toEqual([]);
-  expect(all("ports").map(({ host_ip }) => host_ip)).toEqual(["127.0.0.1", "127.0.0.1"]);
+  expect(all("ports").map(({ host_ip }) => host_ip)).toEqual(Array(3).fill("127.0.0.1"));
   expect(
     all("volumes").filter(({ type, source }) => type === "bind" && !existsSync(source)),
   ).toEqual([]);
+});
+
+test("the gateway's command serves its health check on the port that is published", async () => {
+  const { command, ports, healthcheck } = (await compose()).services.gateway;
+  const { baseUrl } = await model([]);
+  expect(command).toEqual(["serve", "--host=0.0.0.0", expect.stringMatching(/^--base-url=http/)]);
+  const { start, run } = workspace();
+  expect((await run("serve --help")).stdout).toContain(`(default: ${ports[0].target})`);
+  const [, origin] = await start(`serve --base-url=${baseUrl} --port=0`).said(/(http\S+)\/v1/);
+  const check = healthcheck.test.at(-1).replace(`http://127.0.0.1:${ports[0].target}`, origin);
+  expect(
+    await outputOf("node", ["-p", `${check}.then(({ status }) => console.log(status)), ""`]),
+  ).toContain("200");
 });
 
 test("the namespace script can run again on a server that is already set up", async () => {

@@ -45,6 +45,9 @@ test.each([
       "accepted_draft after 2 attempts",
     );
 
+    const local = `import("mendloop/local").then(({mend})=>mend({model:()=>"1",schema:{type:"integer"},prompt:"?"})).then(console.log)`;
+    expect(await must(`node -e ${local}`, here)).toContain("accepted_draft");
+
     cpSync(`${ROOT}examples/own-workflow`, cwd, { recursive: true });
     await must("npx tsc main.ts --strict --skipLibCheck --module nodenext --types node", here);
     expect(await must("node main.js", here)).toContain("500 samples");

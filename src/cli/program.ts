@@ -40,9 +40,16 @@ export function buildProgram(): Command {
         process.exitCode = await (await load()).default(...(args as never[]));
       });
 
+  command("init [folder]", "write a starter task and its items", () => import("./init.ts"));
+
   const run = command("run <task>", "run one loop and print its outcome", () => import("./run.ts"))
     .addOption(new Option("--input <text>", "the input, as text").conflicts("inputJson"))
     .option("--input-json <json>", "the input, as JSON; @FILE reads it from a file")
+    .option(
+      "--attach <field>",
+      "read the file that this field of the input names, for an image or file part; repeatable",
+      list,
+    )
     .option("--id <id>", "starting an id again joins its run, or gives its recorded outcome")
     .option("--draft <file>", "a reply to validate as attempt 1; - is stdin")
     .option("--dispatch", "send the accepted value to the task's scheduler");
@@ -56,6 +63,16 @@ export function buildProgram(): Command {
     .option("--task-queue <name>", "the queue to serve", DEFAULT_TASK_QUEUE)
     .option("--metrics <address>", "serve Prometheus metrics, as on 127.0.0.1:9464; off for none");
   withTaskFlags(withJson(worker));
+
+  const serve = command(
+    "serve",
+    "answer OpenAI's chat completions, each as one run, until interrupted",
+    () => import("./serve.ts"),
+  )
+    .option("--port <n>", "the port to listen on; 0 for any that is free", number, 8787)
+    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--max-in-flight <n>", "requests at once, past which it answers 429", number, 1000);
+  withGatewayTaskFlags(withJson(serve));
 
   const batch = command(
     "batch <task> <items>",
@@ -177,4 +194,14 @@ export function buildProgram(): Command {
     () => import("./ui.ts"),
   );
   return program;
+}
+
+/** A gateway has no task file, so some of the flags that edit one mean something else, or nothing. */
+function withGatewayTaskFlags(command: Command): void {
+  const { options } = withTaskFlags(command);
+  const flag = (name: string) => options.find(({ long }) => long === name)!;
+  flag("--name").description = "the task under which its runs are listed (default: gateway)";
+  flag("--model").description = "the model for a request that names none";
+  flag("--max-dispatches").hideHelp();
+  flag("--max-evidence-actions").hideHelp();
 }

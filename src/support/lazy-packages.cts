@@ -6,20 +6,30 @@ const META_SCHEMAS: Record<string, (() => unknown) | undefined> = {
   "draft-06/schema": () => require("ajv/dist/refs/json-schema-draft-06.json"),
   "draft-07/schema": () => require("ajv/dist/refs/json-schema-draft-07.json"),
   "draft/2019-09/schema": () => require("ajv/dist/refs/json-schema-2019-09/schema.json"),
-  "draft/2019-09/meta/applicator": () => require("ajv/dist/refs/json-schema-2019-09/meta/applicator.json"),
-  "draft/2019-09/meta/content": () => require("ajv/dist/refs/json-schema-2019-09/meta/content.json"),
+  "draft/2019-09/meta/applicator": () =>
+    require("ajv/dist/refs/json-schema-2019-09/meta/applicator.json"),
+  "draft/2019-09/meta/content": () =>
+    require("ajv/dist/refs/json-schema-2019-09/meta/content.json"),
   "draft/2019-09/meta/core": () => require("ajv/dist/refs/json-schema-2019-09/meta/core.json"),
   "draft/2019-09/meta/format": () => require("ajv/dist/refs/json-schema-2019-09/meta/format.json"),
-  "draft/2019-09/meta/meta-data": () => require("ajv/dist/refs/json-schema-2019-09/meta/meta-data.json"),
-  "draft/2019-09/meta/validation": () => require("ajv/dist/refs/json-schema-2019-09/meta/validation.json"),
+  "draft/2019-09/meta/meta-data": () =>
+    require("ajv/dist/refs/json-schema-2019-09/meta/meta-data.json"),
+  "draft/2019-09/meta/validation": () =>
+    require("ajv/dist/refs/json-schema-2019-09/meta/validation.json"),
   "draft/2020-12/schema": () => require("ajv/dist/refs/json-schema-2020-12/schema.json"),
-  "draft/2020-12/meta/applicator": () => require("ajv/dist/refs/json-schema-2020-12/meta/applicator.json"),
-  "draft/2020-12/meta/content": () => require("ajv/dist/refs/json-schema-2020-12/meta/content.json"),
+  "draft/2020-12/meta/applicator": () =>
+    require("ajv/dist/refs/json-schema-2020-12/meta/applicator.json"),
+  "draft/2020-12/meta/content": () =>
+    require("ajv/dist/refs/json-schema-2020-12/meta/content.json"),
   "draft/2020-12/meta/core": () => require("ajv/dist/refs/json-schema-2020-12/meta/core.json"),
-  "draft/2020-12/meta/format-annotation": () => require("ajv/dist/refs/json-schema-2020-12/meta/format-annotation.json"),
-  "draft/2020-12/meta/meta-data": () => require("ajv/dist/refs/json-schema-2020-12/meta/meta-data.json"),
-  "draft/2020-12/meta/unevaluated": () => require("ajv/dist/refs/json-schema-2020-12/meta/unevaluated.json"),
-  "draft/2020-12/meta/validation": () => require("ajv/dist/refs/json-schema-2020-12/meta/validation.json"),
+  "draft/2020-12/meta/format-annotation": () =>
+    require("ajv/dist/refs/json-schema-2020-12/meta/format-annotation.json"),
+  "draft/2020-12/meta/meta-data": () =>
+    require("ajv/dist/refs/json-schema-2020-12/meta/meta-data.json"),
+  "draft/2020-12/meta/unevaluated": () =>
+    require("ajv/dist/refs/json-schema-2020-12/meta/unevaluated.json"),
+  "draft/2020-12/meta/validation": () =>
+    require("ajv/dist/refs/json-schema-2020-12/meta/validation.json"),
 };
 
 export = {

@@ -12,8 +12,7 @@ export function inputSchemaOf(schema: StandardSchemaV1): JsonSchema | undefined 
   const target = "draft-2020-12";
   if (jsonSchema) return jsonSchema.input({ target, libraryOptions: { unrepresentable: "any" } });
   if (vendor === "valibot") {
-    const { toJsonSchema } =
-      lazy.valibotConverter() as typeof import("@valibot/to-json-schema");
+    const { toJsonSchema } = lazy.valibotConverter() as typeof import("@valibot/to-json-schema");
     return { ...toJsonSchema(schema as never, { target, typeMode: "input", errorMode: "ignore" }) };
   }
   if (vendor !== "zod") return undefined;

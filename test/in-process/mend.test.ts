@@ -52,7 +52,9 @@ describe.each([
   [
     "the test client",
     ({ model: given, signal }) =>
-      createTestClient().run(defineTask({ name: "t", model: given, schema, prompt: "?" }), { signal }),
+      createTestClient().run(defineTask({ name: "t", model: given, schema, prompt: "?" }), {
+        signal,
+      }),
   ],
 ])("a signal given to %s", (_name, run) => {
   const CANCELLED = { status: "failed", reason: "cancelled" };
