@@ -21,6 +21,8 @@ export interface Costs {
     /** Items whose price is unknown, and what the others cost. */
     unpriced: number;
     known: number;
+    /** What results cost that have since been replaced. It is not part of the total. */
+    replaced: number;
   };
   latency: {
     runMs: Spread | null;
@@ -40,7 +42,7 @@ export const totalDollars = (costs: (number | null)[]) =>
 export const dollarsOf = (result: ItemResult) =>
   totalDollars(
     [result, ...(result.rerunOf ?? [])].map(({ usage }) =>
-      usage.modelCalls === 0 ? 0 : ((usage as { cost?: number | null }).cost ?? null),
+      usage.modelCalls === 0 ? 0 : (usage.cost ?? null),
     ),
   );
 
@@ -76,14 +78,14 @@ export class CostTally {
     });
   }
 
-  costs(): Costs {
+  costs(replaced: number): Costs {
     const { count, inputTokens, outputTokens } = this.first;
     const { valid, other } = this.dollars;
     const all = [...valid, ...other];
     const known = all.filter((cost) => cost !== null);
     const total = totalDollars(all);
     return {
-      usage: { ...this.usage, cost: total } as Progress["usage"],
+      usage: { ...this.usage, cost: total },
       cost: {
         total,
         perItem: total === null ? null : ratio(total, all.length),
@@ -91,6 +93,7 @@ export class CostTally {
         withoutValue: totalDollars(other),
         unpriced: all.length - known.length,
         known: sum(known),
+        replaced,
       },
       latency: {
         runMs: spreadOf(this.runMs),

@@ -39,6 +39,7 @@ export async function readCohort(path: string, options: CohortOptions): Promise<
   const { report, marks } = await markAndReport(results(), {
     ...options,
     total: manifest?.total,
+    costReplaced: manifest?.costReplaced,
     items: needsColumns || listsItems ? rows?.() : undefined,
   });
   if (report.total === 0) throw new UsageError(`${path}: there are no results in it`);

@@ -28,6 +28,8 @@ export interface ReportOptions {
   name?: string;
   /** How many items the batch has, if more than there are results. */
   total?: number;
+  /** Dollars that went on results that have since been replaced. */
+  costReplaced?: number;
   score?: ScoreOptions;
   /** The batch's items, which `by` and `against` name a column of. */
   items?: Rows;
@@ -46,7 +48,7 @@ export async function buildReport(results: Results, options?: ReportOptions): Pr
 
 export async function markAndReport(
   results: Results,
-  { name = "results", total = 0, score, items, by, against }: ReportOptions = {},
+  { name = "results", total = 0, costReplaced = 0, score, items, by, against }: ReportOptions = {},
 ): Promise<{ report: Report; marks: Mark[] }> {
   if (against !== undefined && !score)
     throw new UsageError("--against goes with --score, which names the field to compare");
@@ -75,7 +77,7 @@ export async function markAndReport(
     ...endings.endings(),
     repair: repair.measures(),
     byCategory: categories.measures(),
-    ...cost.costs(),
+    ...cost.costs(costReplaced),
   };
   return { report, marks };
 }

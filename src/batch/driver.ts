@@ -1,14 +1,16 @@
 import { randomUUID } from "node:crypto";
 import type { Halt, ItemResult, SegmentItem } from "../contract/batch.ts";
-import { itemTokens } from "../contract/tokens.ts";
+import { itemSpend, NOTHING_SPENT, plus, type Spend } from "../contract/tokens.ts";
 import type { Destination } from "../runtime/destination.ts";
 import { digestOf } from "../support/digest.ts";
 import { ClientClosedError, UsageError } from "../support/errors.ts";
 import { parseOrExplain } from "../support/parse.ts";
 import { plural, quote } from "../support/text.ts";
 import { comparePrompt } from "../task/prompt-digest.ts";
+import { ratesOf } from "../task/task.ts";
 import { storeLargeInput, withWholeInput } from "../temporal/stored-input.ts";
 import { callerTrace } from "../tracing/context.ts";
+import { allowanceOf, isCapped } from "./allowance.ts";
 import { EarlierSegments } from "./earlier.ts";
 import { type BatchItem, checkedItems, Feed } from "./feed.ts";
 import { type BatchOptions, type Kept, optionsSchema } from "./options.ts";
@@ -34,9 +36,11 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
   private begun = 0;
   private draining = false;
   /** Charged to results that have been kept or given out. */
-  private tokensSpent: number;
+  private spent: Spend;
   private definitions: Kept["definitions"];
   private window?: number;
+  private paced?: true;
+  /** It stays unlimited until a segment has looked its task up. */
   private capacity = Infinity;
   private failuresInARow = 0;
 
@@ -49,7 +53,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
     this.destination = destination;
     this.options = { ...options, ...parseOrExplain(optionsSchema, options, "batch") };
     this.id = options.id ?? `${task}-batch-${randomUUID()}`;
-    this.tokensSpent = options.kept?.tokens ?? 0;
+    this.spent = options.kept?.spent ?? NOTHING_SPENT;
     this.definitions = options.kept?.definitions ?? {};
     this.items = checkedItems(task, source, options.kept?.items);
     this.feed = new Feed(
@@ -73,7 +77,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
     try {
       for (const results of [this.resume(), this.run()]) {
         for await (const result of results) {
-          this.tokensSpent += itemTokens(result);
+          this.spent = plus(this.spent, itemSpend(result));
           yield result as ItemResult<Value>;
         }
       }
@@ -153,13 +157,11 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
       return;
     }
 
-    // A token limit and a throttled pace are each kept by one segment.
-    const { concurrency, maxTokens } = this.options;
+    // A budget, a limit on requests and a throttled pace are each kept by one segment.
+    const { concurrency } = this.options;
+    const oneAtATime = isCapped(this.options) || this.paced;
     const throttled = this.window !== undefined;
-    const most = Math.min(
-      maxTokens === undefined && !throttled ? SLOTS_PER_SEGMENT : concurrency,
-      this.capacity,
-    );
+    const most = Math.min(oneAtATime || throttled ? concurrency : SLOTS_PER_SEGMENT, this.capacity);
     const free = () =>
       this.segments.reduce((left, segment) => left - segment.slotsHeld, concurrency);
     for (const segment of admitting) {
@@ -168,7 +170,7 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
       });
     }
     const blocks = ({ state }: SegmentHandle) =>
-      maxTokens !== undefined || (throttled && state.admitting);
+      oneAtATime || this.capacity === Infinity || (throttled && state.admitting);
     while (free() > 0 && !this.segments.some(blocks)) {
       const items = await this.feed.take(Math.ceil(free() / most));
       if (items.length === 0) break;
@@ -177,20 +179,19 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
   }
 
   private async startSegment(items: SegmentItem[], slots: number): Promise<void> {
-    const { client, taskQueue } = this.destination;
-    const { limits, maxTokens, dispatch, keepReplies } = this.options;
+    const { client, taskQueue, own } = this.destination;
+    const { maxCost, dispatch, keepReplies } = this.options;
+    for (const task of maxCost === undefined ? [] : (own?.tasks ?? []))
+      if (items.some((item) => item.task === task.name)) await ratesOf(task);
     const segment = await SegmentHandle.start(client, segmentId(this.id, ++this.begun), taskQueue, {
       format: 3,
       items,
       grant: { slots, phase: "open" },
-      tokens: maxTokens === undefined ? undefined : Math.max(maxTokens - this.tokensSpent, 0),
-      limits:
-        maxTokens === undefined
-          ? limits
-          : { ...limits, maxTokens: Math.min(maxTokens, limits?.maxTokens ?? maxTokens) },
+      ...allowanceOf(this.options, this.spent),
       dispatch,
       keepReplies,
       window: this.window,
+      paced: this.paced,
       definitions: this.definitions,
       trace: await this.trace,
     });
@@ -217,9 +218,10 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
 
   /** Takes up what a segment has found out about the provider and the workers' tasks. */
   private learnFrom({
-    state: { halt, window, admitting, capacity, definitions },
+    state: { halt, window, paced, admitting, capacity, definitions },
   }: SegmentHandle): void {
     this.halt ??= halt;
+    this.paced ??= paced;
     if (capacity === undefined) return;
     if (admitting || window !== undefined) this.window = window;
     this.capacity = Math.min(this.capacity, capacity);

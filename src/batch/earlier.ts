@@ -151,9 +151,9 @@ function identityOf({ input, storedInput, inputDigest: _inputDigest, ...rest }: 
   return digestOf(canonical({ ...rest, input: inputDigestOf({ input, storedInput }) }));
 }
 
-/** A batch's token limit may change from one go to the next. */
+/** A batch's limits on tokens and cost may change from one go to the next. */
 const termsOf = ({ limits, dispatch = false }: Pick<SegmentRequest, "limits" | "dispatch">) =>
-  canonical({ ...limits, maxTokens: undefined, dispatch });
+  canonical({ ...limits, maxTokens: undefined, maxCost: undefined, dispatch });
 
 /** The oldest segments are the first to pass retention, so counting up from 1 could miss the rest. */
 async function lastListed(client: Client, batch: string): Promise<number> {

@@ -23,8 +23,9 @@ type Store = (item: SegmentItem) => Promise<SegmentItem>;
 const ITEMS_PER_SEGMENT = 1000;
 /** Stored inputs take no memory here, but a batch that halts should not have uploaded them all. */
 const STORED_AHEAD_BYTES = 64 * MAX_BYTES;
-/** How long a slow source may keep free slots waiting for a fuller segment. */
-const PATIENCE_MS = 100;
+const STORES_AT_ONCE = 4;
+/** How long a slow source, or the storing of inputs, may keep free slots waiting for a fuller segment. */
+const PATIENCE_MS = { source: 100, storing: 1000 };
 
 /** Checks items as they stream in, and hands them out a segment at a time. */
 export class Feed {
@@ -51,7 +52,7 @@ export class Feed {
   }
 
   get exhausted(): boolean {
-    return this.ended && this.buffer.length === 0;
+    return this.ended && !this.filling && this.buffer.length === 0;
   }
 
   putBack(items: SegmentItem[]): void {
@@ -63,10 +64,13 @@ export class Feed {
 
   /** The items for one of `shares` segments that are about to start together. */
   async take(shares: number): Promise<SegmentItem[]> {
-    await Promise.race([
-      this.readAhead(shares),
-      sleep(PATIENCE_MS, undefined, { ref: this.buffer.length === 0 }),
-    ]);
+    const patience = PATIENCE_MS[this.storedBytes > 0 ? "storing" : "source"];
+    if (this.storedBytes === 0 || this.buffer.length < this.concurrency) {
+      await Promise.race([
+        this.readAhead(shares),
+        sleep(patience, undefined, { ref: this.buffer.length === 0 }),
+      ]);
+    }
     const count = Math.min(ITEMS_PER_SEGMENT, Math.ceil(this.buffer.length / shares));
     const taken = this.buffer.splice(0, takeBytes(this.buffer.slice(0, count), MAX_BYTES).length);
     this.bytes = this.buffer.length === 0 ? 0 : this.bytes - jsonBytes(taken);
@@ -86,6 +90,8 @@ export class Feed {
   }
 
   private async fill(segments: number): Promise<void> {
+    // Each resolves once its item is in the buffer, which is after the one before it.
+    const adding: Promise<void>[] = [];
     try {
       while (
         !this.ended &&
@@ -94,13 +100,21 @@ export class Feed {
         (this.storedBytes < STORED_AHEAD_BYTES || this.buffer.length < this.concurrency)
       ) {
         const next = await this.items.next();
-        if (next.done) this.ended = true;
-        else this.add(await this.store(next.value));
+        if (next.done) return this.stop();
+        const stored = Promise.all([this.store(next.value), adding.at(-1)]);
+        adding.push(stored.then(([item]) => this.add(item)).catch((error) => this.fail(error)));
+        if (adding.length === STORES_AT_ONCE) await adding.shift();
       }
     } catch (error) {
-      this.error = error;
-      this.ended = true;
+      this.fail(error);
+    } finally {
+      await Promise.all(adding);
     }
+  }
+
+  private fail(error: unknown): void {
+    this.error ??= error;
+    this.stop();
   }
 }
 

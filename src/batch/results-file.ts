@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import type { ItemResult } from "../contract/batch.ts";
 import { mayHaveDispatched } from "../contract/status.ts";
-import { itemTokens } from "../contract/tokens.ts";
+import { itemSpend, minus, NOTHING_SPENT, plus, type Spend } from "../contract/tokens.ts";
 import { codeOf, messageOf, UsageError } from "../support/errors.ts";
 import { type Lock, takeLock } from "../support/lock.ts";
 import {
@@ -50,9 +50,11 @@ export class ResultsFile {
   };
   retriable = 0;
   starved = 0;
+  /** Results whose calls were answered at an unknown price. */
+  unpriced = 0;
   /** What broke in the last item that failed. */
   lastFailure?: string;
-  private tokensInFile = 0;
+  private spentInFile = NOTHING_SPENT;
   /** The highest number of a segment that a line came from. */
   private lastSegment = 0;
   private readonly lock: Lock;
@@ -96,8 +98,9 @@ export class ResultsFile {
     return this.identity.total - this.items.size;
   }
 
-  get tokens(): number {
-    return this.tokensInFile + this.manifest.tokensReplaced;
+  get spent(): Spend {
+    const { tokensReplaced: tokens, costReplaced: cost = 0 } = this.manifest;
+    return plus(this.spentInFile, { tokens, cost });
   }
 
   /** A manifest of version 1 counts no segments, but its lines name them. */
@@ -105,7 +108,7 @@ export class ResultsFile {
     const { settled, definitions = {} } = this.manifest;
     const { segments = { begun: this.lastSegment, read: settled ? this.lastSegment : 0 } } =
       this.manifest;
-    return { items: this.items, tokens: this.tokens, segments, definitions };
+    return { items: this.items, spent: this.spent, segments, definitions };
   }
 
   async *lines(): AsyncGenerator<ItemResult> {
@@ -130,9 +133,9 @@ export class ResultsFile {
   async rewrite(
     lines: AsyncIterable<ItemResult> | ItemResult[],
     changes: Partial<Manifest> = {},
-    alsoSpent = 0,
+    alsoSpent = NOTHING_SPENT,
   ): Promise<void> {
-    const tokens = this.tokens + alsoSpent;
+    const spent = plus(this.spent, alsoSpent);
     this.update({});
     const next = openSync(`${this.path}.new`, "w", statSync(this.path).mode);
     for await (const line of lines) writeFileSync(next, `${JSON.stringify(line)}\n`);
@@ -142,7 +145,18 @@ export class ResultsFile {
     renameSync(`${this.path}.new`, this.path);
     this.closeDescriptor();
     await this.load();
-    this.update({ tokensReplaced: tokens - this.tokensInFile, ...changes });
+    this.recordSpent(spent, changes);
+  }
+
+  /** Makes the manifest account for whatever part of `spent` no line shows. */
+  recordSpent(spent: Spend, changes: Partial<Manifest> = {}): void {
+    const { tokens: tokensReplaced, cost } = minus(spent, this.spentInFile);
+    // The same sums in another order may differ in their last digits.
+    this.update({
+      tokensReplaced,
+      costReplaced: Number(cost.toFixed(12)) || undefined,
+      ...changes,
+    });
   }
 
   async close(): Promise<void> {
@@ -180,7 +194,8 @@ export class ResultsFile {
   private async load(): Promise<void> {
     this.items.clear();
     for (const status of Object.keys(this.counts)) this.counts[status as ItemResult["status"]] = 0;
-    this.tokensInFile = this.retriable = this.starved = 0;
+    this.retriable = this.starved = this.unpriced = 0;
+    this.spentInFile = NOTHING_SPENT;
     this.lastFailure = undefined;
     for await (const result of this.lines()) {
       if (!result.operation?.startsWith(`${this.manifest.id}.`)) throw unrelatedFile(this.path);
@@ -195,7 +210,9 @@ export class ResultsFile {
   private count(result: ItemResult): void {
     this.items.add(String(result.item));
     this.counts[result.status] += 1;
-    this.tokensInFile += itemTokens(result);
+    this.spentInFile = plus(this.spentInFile, itemSpend(result));
+    if (result.steps.some(({ inputTokens, cost }) => inputTokens && cost === undefined))
+      this.unpriced += 1;
     if (result.status === "failed") this.lastFailure = result.message;
     if (canRetry(result)) this.retriable += 1;
     if (wasStarved(result)) this.starved += 1;

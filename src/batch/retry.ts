@@ -42,7 +42,7 @@ export async function mergeRetry(file: ResultsFile, retry: ResultsFile): Promise
     for await (const old of file.lines()) if (!replacing.has(String(old.item))) yield old;
     for await (const next of retry.lines()) if (replacing.has(String(next.item))) yield next;
   }
-  await file.rewrite(lines(), { retries: (file.manifest.retries ?? 0) + 1 }, retry.tokens);
+  await file.rewrite(lines(), { retries: (file.manifest.retries ?? 0) + 1 }, retry.spent);
   removeResults(retry.path);
   return replacing.size;
 }

@@ -1,6 +1,6 @@
 import type { Halt, ItemResult } from "../contract/batch.ts";
 import { mayHaveDispatched } from "../contract/status.ts";
-import { itemTokens } from "../contract/tokens.ts";
+import { itemSpend, plus } from "../contract/tokens.ts";
 import { UsageError } from "../support/errors.ts";
 import { plural, quote } from "../support/text.ts";
 import { asidePath, followItems, otherItems, putAside } from "./changed-items.ts";
@@ -29,7 +29,7 @@ export interface FileBatch extends Omit<BatchOptions, "id" | "kept" | "onProgres
   definitions?: Kept["definitions"];
   /** Aborting it lets the items in flight finish. */
   signal: AbortSignal;
-  onResult?: () => void;
+  onResult?: (result: ItemResult) => void;
   onNote?: (text: string) => void;
 }
 
@@ -170,7 +170,7 @@ function markSettled(file: ResultsFile, segments: number): void {
   file.update({ settled: true, segments: { begun: segments, read: segments } });
 }
 
-/** A result of another prompt is left out, unless it may have sent a job. Its tokens still count. */
+/** A result of another prompt is left out, unless it may have sent a job. What it cost still counts. */
 async function addIfCurrent(
   file: ResultsFile,
   result: ItemResult,
@@ -178,8 +178,8 @@ async function addIfCurrent(
 ): Promise<boolean> {
   const current = !(await survey.promptHasChanged(result));
   if (current || mayHaveDispatched(result)) file.add(result);
-  else file.update({ tokensReplaced: file.manifest.tokensReplaced + itemTokens(result) });
-  onResult?.();
+  else file.recordSpent(plus(file.spent, itemSpend(result)));
+  onResult?.(result);
   return current;
 }
 

@@ -10,6 +10,7 @@ export function withBatchFlags(command: Command): Command {
     .option("--id <id>", "the batch's id on the server")
     .option("--concurrency <n>", "items in flight at once", number, 16)
     .option("--max-batch-tokens <n>", "input plus output tokens over all items", number)
+    .option("--max-batch-cost <dollars>", "the cost of all items", number)
     .option("--retry-failed", "run the items that ended as failed again");
 }
 

@@ -9,6 +9,7 @@ import type { Client } from "../client.ts";
 import type { Halt } from "../contract/batch.ts";
 import { UsageError } from "../support/errors.ts";
 import { openSource } from "../support/text-file.ts";
+import { ratesOf } from "../task/task.ts";
 import { editedTaskIn, identityOf } from "./batch-identity.ts";
 import { withClient } from "./connect.ts";
 import { EXIT } from "./exit.ts";
@@ -50,6 +51,7 @@ export default async function batch(
   requireJsonl(out);
   const target = await targetOf(path, flags);
   const { name, task, limits, serve } = target;
+  if (task && flags.maxBatchCost !== undefined && "tasks" in serve) await ratesOf(task);
   const source = { ...(await openSource(itemsPath)), attach };
   const survey = await surveyItems(source, task);
   const { total, fingerprint } = survey;

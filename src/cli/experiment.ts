@@ -30,6 +30,7 @@ import {
   exitCodeOfHalt,
   fillFile,
   FINISHING,
+  flagsAfter,
 } from "./fill-file.ts";
 import { note, onInterrupt, type OutputFlags, printResult } from "./output.ts";
 import { reportWriter } from "./report-file.ts";
@@ -97,7 +98,7 @@ export default async function experiment(
 function stageRunner(client: Client, design: Design, survey: Survey, flags: Flags) {
   const signal = onInterrupt(FINISHING);
   const task = design.variants.map(fingerprintOf).join();
-  let maxBatchTokens = flags.maxBatchTokens;
+  let left = flags;
   return async (
     name: "first" | "arms",
     total: number,
@@ -113,13 +114,13 @@ function stageRunner(client: Client, design: Design, survey: Survey, flags: Flag
     };
     const file = await ResultsFile.open(path, identity, flags.retryFailed);
     note(name === "first" ? "First attempts" : "Repairs of those that failed, in every arm");
-    const halt = await fillFile(
-      client,
-      file,
-      { ...flags, maxBatchTokens },
-      { ...batch, survey, task: design.task.name, signal },
-    ).finally(() => file.close());
-    maxBatchTokens &&= Math.max(maxBatchTokens - file.tokens, 0);
+    const halt = await fillFile(client, file, left, {
+      ...batch,
+      survey,
+      task: design.task.name,
+      signal,
+    }).finally(() => file.close());
+    left = flagsAfter(left, file);
     return file.items.size < total || halt ? exitCodeOfHalt(halt) : loadResults(path);
   };
 }

@@ -1,9 +1,11 @@
 // What `batch` and each stage of `experiment` share.
+import { capsAfter } from "../batch/allowance.ts";
 import { optionsSchema } from "../batch/options.ts";
 import type { ResultsFile } from "../batch/results-file.ts";
 import { completeFile, type FileBatch } from "../batch/to-file.ts";
 import type { Client } from "../client.ts";
-import type { Halt } from "../contract/batch.ts";
+import type { Halt, ItemResult } from "../contract/batch.ts";
+import { UsageError } from "../support/errors.ts";
 import { parseOrExplain } from "../support/parse.ts";
 import { plural } from "../support/text.ts";
 import { EXIT } from "./exit.ts";
@@ -15,20 +17,30 @@ export interface BatchFlags {
   id?: string;
   concurrency: number;
   maxBatchTokens?: number;
+  maxBatchCost?: number;
   retryFailed?: boolean;
 }
 
 export const FINISHING = "Finishing the items in flight; the same command will go on from there.";
 
-export function checkBatchFlags({ concurrency, maxBatchTokens }: BatchFlags): void {
+export function checkBatchFlags({ concurrency, maxBatchTokens, maxBatchCost }: BatchFlags): void {
   parseOrExplain(optionsSchema.shape.concurrency, concurrency, "--concurrency");
   parseOrExplain(optionsSchema.shape.maxTokens, maxBatchTokens, "--max-batch-tokens");
+  parseOrExplain(optionsSchema.shape.maxCost, maxBatchCost, "--max-batch-cost");
+}
+
+function capsOf({ maxBatchTokens, maxBatchCost }: BatchFlags, { path, unpriced }: ResultsFile) {
+  if (maxBatchCost !== undefined && unpriced > 0)
+    throw new UsageError(
+      `--max-batch-cost: ${path} has ${plural(unpriced, "result")} of unknown cost, which it could not count; use --max-batch-tokens`,
+    );
+  return { maxTokens: maxBatchTokens, maxCost: maxBatchCost };
 }
 
 /** The flags for work that follows a file's, under the same limits. */
-export function flagsAfter<Flags extends BatchFlags>(flags: Flags, { tokens }: ResultsFile): Flags {
-  const { maxBatchTokens } = flags;
-  return { ...flags, maxBatchTokens: maxBatchTokens && Math.max(maxBatchTokens - tokens, 0) };
+export function flagsAfter<Flags extends BatchFlags>(flags: Flags, file: ResultsFile): Flags {
+  const { maxTokens, maxCost } = capsAfter(capsOf(flags, file), file.spent);
+  return { ...flags, maxBatchTokens: maxTokens, maxBatchCost: maxCost };
 }
 
 /** Runs what the file lacks under a progress bar, and says what went wrong. */
@@ -38,13 +50,19 @@ export async function runWithProgress(
   flags: BatchFlags,
   batch: FileBatch,
 ): Promise<Halt | undefined> {
-  const { concurrency, maxBatchTokens: maxTokens, retryFailed } = flags;
+  const { concurrency, retryFailed } = flags;
+  const warned = new Set<string>();
+  const caps = capsOf(flags, file);
   const bar = progressBar(file, file.identity.total);
   const options = {
     concurrency,
-    maxTokens,
+    ...caps,
     retryFailed,
-    onResult: () => bar.update(),
+    onResult({ steps }: ItemResult) {
+      for (const warning of steps.flatMap(({ warnings = [] }) => warnings))
+        if (warned.size < warned.add(warning).size) note(`mendloop: ${warning}`);
+      bar.update();
+    },
     onNote: note,
     ...batch,
   };
@@ -67,6 +85,7 @@ export async function fillFile(
     const first = {
       setup: "Fix the cause, then run",
       tokens: "Raise --max-batch-tokens and run",
+      cost: "Raise --max-batch-cost and run",
       none: "Run",
     }[halt?.cause ?? "none"];
     note(`${plural(left, "item")} not run. ${first} the same command to go on.`);

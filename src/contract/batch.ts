@@ -33,8 +33,9 @@ export interface SegmentRequest {
   format?: 2 | 3;
   items: SegmentItem[];
   grant: Grant;
-  /** What is left of the batch's token limit. */
+  /** What is left of the batch's limits on tokens and on dollars. */
   tokens?: number;
+  cost?: number;
   limits?: SomeLimits;
   dispatch?: boolean;
   /** Report each stopped item's whole last reply. */
@@ -43,6 +44,8 @@ export interface SegmentRequest {
   window?: number;
   /** The span under which each item is traced. */
   trace?: SentRequest["trace"];
+  /** Whether the segment before kept to a `requestsPerMinute`. In a report, whether this one does. */
+  paced?: true;
   /** The definition that the batch has used so far, by the name of the task. */
   definitions?: Record<string, string>;
 }
@@ -51,6 +54,8 @@ export interface SegmentRequest {
 export interface Abandoned extends Pick<Outcome, "operation" | "usage"> {
   because: "worker_gone" | "rate_limited";
   tokensCharged: number;
+  /** In dollars. Absent if there were none. */
+  costCharged?: number;
 }
 
 /** One line of a results file. */
@@ -60,15 +65,15 @@ export type ItemResult<Value = unknown> = Outcome<Value> & {
   inputDigest?: string;
   /** Earlier operations on this item, oldest first. */
   rerunOf?: Abandoned[];
-  /** The batch's token limit stopped it, not its own. `mendloop batch` runs it again next time. */
+  /** A limit on the whole batch stopped it, and not one of its own. `mendloop batch` runs it again next time. */
   starved?: true;
   /** The whole last rejected reply, in an experiment's first attempts. */
   reply?: string;
 };
 
 export interface Halt {
-  /** `setup`: every call would fail alike. `tokens`: the batch's token limit is reached. */
-  cause: "setup" | "tokens";
+  /** `setup`: every call would fail alike. `tokens` and `cost`: that limit on the whole batch is reached. */
+  cause: "setup" | "tokens" | "cost";
   message: string;
 }
 
@@ -79,7 +84,7 @@ export type RecordedResult = ItemResult & {
 };
 
 /** What a segment writes into its history whenever items finish or its state changes. */
-export interface SegmentReport extends Pick<SegmentRequest, "window" | "definitions"> {
+export interface SegmentReport extends Pick<SegmentRequest, "window" | "paced" | "definitions"> {
   kind: "report";
   /** Those that no earlier report holds. */
   results: RecordedResult[];

@@ -23,9 +23,19 @@ export function charged(steps: readonly Step[]): Spend {
   return spend;
 }
 
-export const tokensCharged = (steps: readonly Step[]) => charged(steps).tokens;
+export const NOTHING_SPENT: Spend = { tokens: 0, cost: 0 };
+
+export function eachPart(amountOf: (part: keyof Spend) => number): Spend {
+  return { tokens: amountOf("tokens"), cost: amountOf("cost") };
+}
+
+export const plus = (a: Spend, b: Spend) => eachPart((part) => a[part] + b[part]);
+export const minus = (a: Spend, b: Spend) => eachPart((part) => a[part] - b[part]);
 
 /** What an item cost its batch, abandoned operations included. */
-export function itemTokens({ steps, rerunOf = [] }: Pick<ItemResult, "steps" | "rerunOf">): number {
-  return rerunOf.reduce((sum, earlier) => sum + earlier.tokensCharged, tokensCharged(steps));
+export function itemSpend({ steps, rerunOf = [] }: Pick<ItemResult, "steps" | "rerunOf">): Spend {
+  return rerunOf.reduce(
+    (sum, { tokensCharged: tokens, costCharged: cost = 0 }) => plus(sum, { tokens, cost }),
+    charged(steps),
+  );
 }

@@ -1,7 +1,9 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { defineTask } from "../../src/index.ts";
+import { startWorker } from "../../src/worker.ts";
 import { batcher, numbered, statuses } from "../helpers/batches.ts";
-import { MALFORMED, VALID } from "../helpers/eval-job.ts";
-import { collect } from "../helpers/fixtures.ts";
+import { evalJob, MALFORMED, VALID } from "../helpers/eval-job.ts";
+import { client, collect, connection, model, unique } from "../helpers/fixtures.ts";
 import { promptOf } from "../helpers/servers.ts";
 
 const REFUSED = { http: 429 };
@@ -66,4 +68,36 @@ test("a provider that asks for a wait of an hour halts the batch at once", async
   const run = batch(numbered(100), { concurrency: 4 });
   expect(statuses(await collect(run))).toEqual(["failed"]);
   expect([run.halt.message, requests.length]).toEqual([expect.stringMatching(/HTTP 429/), 4]);
+});
+
+test("a fallback takes over from a model that asks for a wait of an hour", async () => {
+  const spare = await model(() => VALID);
+  const { batch } = await batcher(() => ({ ...REFUSED, headers: { "retry-after": "3600" } }), {
+    fallback: { ...spare.model, name: "spare" },
+    limits: { deadline: "1m" },
+  });
+  const results = await collect(batch(numbered(20), { concurrency: 4 }));
+  expect([results.length, statuses(results)]).toEqual([20, ["accepted_draft"]]);
+});
+
+test("two workers together keep to requestsPerMinute, repairs included, and no deadline goes on waiting", async () => {
+  const server = await model((request) =>
+    /[05]\./.test(promptOf(request)) && !/rejected/.test(promptOf(request)) ? MALFORMED : VALID,
+  );
+  const taskQueue = unique("queue");
+  // With an address of its own, each worker spaces only its own calls, as in a process of its own.
+  for (const path of ["one", "two"]) {
+    const paced = { ...server.model, baseUrl: `${server.origin}/${path}`, requestsPerMinute: 180 };
+    const tasks = [defineTask(evalJob({ model: paced, limits: { deadline: "1m" } }))];
+    const worker = await startWorker({ connection: connection(), taskQueue, tasks });
+    onTestFinished(() => worker.close());
+  }
+  const mendloop = await client({ taskQueue });
+  const results = await collect(mendloop.batch("eval-job", numbered(20), { concurrency: 200 }));
+  expect([statuses(results), server.requests.length]).toEqual([["accepted_draft"], 24]);
+  // The whole may be shorter by as long as the first call was held up.
+  const span = server.requests.at(-1).at - server.requests[0].at;
+  const first = results.find(({ item }) => item === 1);
+  expect(span + first.elapsedMs).toBeGreaterThan(23 * 333);
+  expect(results.find(({ item }) => item === 19).elapsedMs).toBeLessThan(span / 2);
 });

@@ -81,6 +81,7 @@ function costCells({ usage, cost, latency: { runMs, deadlineMs } }: Report) {
     "cost per item": cost.perItem !== null && dollars(cost.perItem),
     "cost per valid value": cost.perValid !== null && dollars(cost.perValid),
     "cost of the items with no value": priced && dollars(cost.withoutValue),
+    "also spent, on results since replaced": cost.replaced > 0 && dollars(cost.replaced),
     "model calls": whole(usage.modelCalls),
     "input tokens": whole(usage.inputTokens),
     "output tokens": whole(usage.outputTokens),

@@ -37,6 +37,7 @@ const manifestSchema = z.object({
   itemsCopied: z.string().optional(),
   /** Charged to results that were taken out of the file. */
   tokensReplaced: z.number(),
+  costReplaced: z.number().optional(),
   /** True from when a go has fetched every result that the server holds, until the next begins. */
   settled: z.boolean().optional(),
   /** From version 2: the server of the last go, and what the file has of the batch's segments. */

@@ -1,10 +1,12 @@
 import { condition } from "@temporalio/workflow";
 import type { PinResult } from "../../contract/activities.ts";
 import type { Abandoned, RecordedResult, SegmentItem } from "../../contract/batch.ts";
+import type { PrepareCall, Proposal, ProposeCall } from "../../contract/calls.ts";
+import { fault } from "../../contract/faults.ts";
 import type { Outcome } from "../../contract/outcome.ts";
 import type { RunRequest } from "../../contract/request.ts";
 import { mayHaveDispatched, reasonOf, succeeded } from "../../contract/status.ts";
-import { itemTokens, tokensCharged } from "../../contract/tokens.ts";
+import { charged, itemSpend, minus, type Spend } from "../../contract/tokens.ts";
 import { outcomeOfStop } from "../../loop/outcome.ts";
 import type { Ports } from "../../loop/ports.ts";
 import type { Run } from "../../loop/run.ts";
@@ -12,14 +14,19 @@ import { Stop } from "../../loop/stop.ts";
 import { tracer } from "../operation/observe.ts";
 import { runOperation } from "../operation/run-operation.ts";
 import type { Alarm } from "./alarm.ts";
+import type { BudgetPool } from "./budget-pool.ts";
 import { missedItsTime } from "./format-1.ts";
 import { Interference } from "./interference.ts";
 import type { Outbox } from "./outbox.ts";
 import type { Pace } from "./pace.ts";
 import type { Recorder } from "./recorder.ts";
-import type { TokenPool } from "./token-pool.ts";
+import type { Bookings } from "./timetable.ts";
 
 const MAX_RERUNS = 3;
+const NO_TURN = fault(
+  "not_started",
+  "Under requestsPerMinute the call had no turn before the deadline.",
+);
 
 interface ItemSetup {
   item: SegmentItem["item"];
@@ -28,7 +35,8 @@ interface ItemSetup {
   pinned: PinResult;
   outbox: Outbox;
   pace: Pace;
-  tokens: TokenPool;
+  bookings: Bookings;
+  budget: BudgetPool;
   /** Both are absent in a segment of format 1. */
   recorder?: Recorder;
   alarm?: Alarm;
@@ -48,8 +56,8 @@ export class ItemRun {
     this.setup = setup;
   }
 
-  get tokensCharged(): number {
-    return itemTokens({ steps: this.run?.steps ?? [], rerunOf: this.rerunOf });
+  get charged(): Spend {
+    return itemSpend({ steps: this.run?.steps ?? [], rerunOf: this.rerunOf });
   }
 
   get promptTokens(): number | undefined {
@@ -57,19 +65,23 @@ export class ItemRun {
   }
 
   async finish(): Promise<RecordedResult> {
-    const { pace, recorder } = this.setup;
+    const { pace, bookings, recorder } = this.setup;
     for (let reruns = 0; ;) {
+      const turn = bookings.beforeRun();
+      if (turn) await turn;
       const since = Date.now();
       const { outcome, because } = await pace.inTurn(() => this.runOnce());
       if (!because || pace.halt) return this.resultOf(outcome);
       // The pace puts an end to a provider that serves nobody, so that is not counted against an item.
       if (!pace.servedNobodySince(since) && ++reruns > MAX_RERUNS) return this.resultOf(outcome);
       this.run = undefined;
+      const { tokens, cost } = charged(outcome.steps);
       this.rerunOf.push({
         operation: outcome.operation,
         because: !recorder && pace.window !== undefined ? "rate_limited" : because,
         usage: outcome.usage,
-        tokensCharged: tokensCharged(outcome.steps),
+        tokensCharged: tokens,
+        costCharged: cost || undefined,
       });
     }
   }
@@ -106,13 +118,17 @@ export class ItemRun {
     return { outcome, because: goneIf(recorder.worker !== firstWorker) };
   }
 
-  /** Ports that share the segment's activities, tokens and history. */
+  /** Ports that share the segment's activities, budget and history. */
   private sharing(ports: Ports, seen: Interference): Ports {
-    const { outbox, tokens, alarm, inlineBytes } = this.setup;
-    const spentBefore = this.tokensCharged;
-    const post = <Result extends { kind: string }>(call: Parameters<Outbox["post"]>[0]) => {
+    const { pinned, outbox, bookings, budget, alarm, inlineBytes } = this.setup;
+    const spentBefore = this.charged;
+    const post = <Result extends { kind: string }>(call: PrepareCall | ProposeCall) => {
       if (outbox.backedUp) seen.cause ??= "rate_limited";
-      return seen.observe(outbox.post<Result>(call));
+      return seen.observe(outbox.post<Result>(call, hasFallback(pinned, call)));
+    };
+    const propose = (call: ProposeCall): Promise<Proposal> => {
+      const turn = call.draft ? undefined : bookings.beforeCall(call.model ?? 0, call.expiresAt);
+      return turn?.then((came) => (came ? post<Proposal>(call) : NO_TURN)) ?? post(call);
     };
     return {
       ...ports,
@@ -120,9 +136,9 @@ export class ItemRun {
         ? { ...ports.clock, until: (deadlineAt, work) => alarm.until(deadlineAt, work) }
         : { ...ports.clock, sleep: (ms) => ((seen.attendedMs += ms), ports.clock.sleep(ms)) },
       prepare: post,
-      propose: post,
+      propose,
       gather: (call, label) => seen.observe(ports.gather(call, label)),
-      sharedBudget: () => ({ tokens: tokens.ceilingFor(this) - spentBefore, cost: Infinity }),
+      sharedBudget: () => minus(budget.ceilingFor(this), spentBefore),
       inlineBytes,
     };
   }
@@ -147,6 +163,12 @@ export class ItemRun {
       stored: succeeded(outcome) ? run?.answer?.stored : kept?.stored,
     };
   }
+}
+
+function hasFallback(pinned: PinResult, call: PrepareCall | ProposeCall): true | undefined {
+  if (pinned.kind === "fault" || "kind" in call) return undefined;
+  const later = pinned.task?.models?.slice((call.model ?? 0) + 1) ?? [];
+  return later.some(({ role }) => role === "fallback") || undefined;
 }
 
 /** The code of the fault that left no time, or no allowance, for its retry. */

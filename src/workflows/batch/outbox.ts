@@ -14,6 +14,8 @@ const CALLS_PER_ACTIVITY = 32;
 interface Pending {
   call: PrepareCall | ProposeCall;
   resolve: (result: KeyedResult["proposal"]) => void;
+  /** If another model can take the call over, a 429 is no reason to slow the batch down. */
+  hasFallback?: true;
   /** Set once it is sent. */
   activityId?: string;
 }
@@ -40,9 +42,9 @@ export class Outbox {
     return this.pace.paused || this.inFlight.size + this.queue.length >= this.pace.limit;
   }
 
-  post<Result>(call: Pending["call"]): Promise<Result> {
+  post<Result>(call: Pending["call"], hasFallback?: true): Promise<Result> {
     return new Promise((resolve) =>
-      this.queue.push({ call, resolve: resolve as Pending["resolve"] }),
+      this.queue.push({ call, hasFallback, resolve: resolve as Pending["resolve"] }),
     );
   }
 
@@ -59,6 +61,7 @@ export class Outbox {
       if (pending?.activityId !== activityId) return [];
       this.inFlight.delete(key);
       pending.resolve(proposal);
+      if (proposal.kind === "fault" && pending.hasFallback) return [];
       if (proposal.kind !== "prepared") return [proposal];
       this.promptTokens = proposal.promptTokens;
       return [];

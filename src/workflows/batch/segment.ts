@@ -1,31 +1,24 @@
 import { CancellationScope, condition, workflowInfo } from "@temporalio/workflow";
 import type { PinResult } from "../../contract/activities.ts";
-import type {
-  Grant,
-  Halt,
-  RecordedResult,
-  SegmentItem,
-  SegmentRequest,
-} from "../../contract/batch.ts";
-import { traitsOf } from "../../contract/faults.ts";
+import type { Grant, Halt, SegmentItem, SegmentRequest } from "../../contract/batch.ts";
 import type { Pinned, WorkerTraits } from "../../contract/pinned.ts";
 import type { RunRequest } from "../../contract/request.ts";
 import { escapeKey } from "../../loop/keys.ts";
 import { tracer } from "../operation/observe.ts";
 import { pin } from "../operation/temporal-ports.ts";
 import { Alarm } from "./alarm.ts";
+import { BudgetPool } from "./budget-pool.ts";
 import { Format2Pace } from "./format-2.ts";
+import { editedTask, haltFor, OUT_OF } from "./halts.ts";
 import { capacityUnder, historyIsFull, inlineBytesUnder } from "./history-room.ts";
 import { ItemRun } from "./item.ts";
 import { Outbox } from "./outbox.ts";
 import { Pace } from "./pace.ts";
 import { Recorder, type SegmentState } from "./recorder.ts";
-import { TokenPool } from "./token-pool.ts";
-
-const OUT_OF_TOKENS: Halt = { cause: "tokens", message: "The batch reached its token limit." };
+import { Bookings, Timetables } from "./timetable.ts";
 
 /**
- * Admits a segment's items as slots, tokens and the provider's pace allow. An item that it ends
+ * Admits a segment's items as slots, its budget and the provider's pace allow. An item that it ends
  * without a result for goes to a later segment.
  */
 export class Segment {
@@ -34,7 +27,8 @@ export class Segment {
   traits: WorkerTraits = { heartbeatMs: 0, searchable: false };
   private readonly request: SegmentRequest;
   private readonly pace: Pace;
-  private readonly tokens: TokenPool;
+  private readonly timetables: Timetables;
+  private readonly budget: BudgetPool;
   /** Both are absent in format 1. */
   private readonly recorder?: Recorder;
   private readonly alarm?: Alarm;
@@ -50,7 +44,8 @@ export class Segment {
     this.request = request;
     this.grant = request.grant;
     this.pace = request.format === 3 ? new Pace(request.window) : new Format2Pace(request.window);
-    this.tokens = new TokenPool(request.tokens);
+    this.timetables = new Timetables(request.paced);
+    this.budget = new BudgetPool(request);
     this.outbox = new Outbox(this.pace);
     this.definitions = new Map(Object.entries(request.definitions ?? {}));
     this.recorder = request.format && new Recorder(() => this.state());
@@ -81,6 +76,7 @@ export class Segment {
       running: this.running.size,
       capacity,
       window: this.pace.window,
+      paced: this.timetables.inUse || undefined,
       definitions,
       halt,
     };
@@ -96,12 +92,19 @@ export class Segment {
       const request = { ...own, dispatch, limits, trace };
       const pinned = this.pins.get(request.task) ?? (await this.lookUp(request));
       const ready = () => this.hasRoom(pinned) || this.mustStop();
-      while (!this.mustStop() && (this.pace.paused || !ready())) {
-        await (this.pace.paused ? this.pace.sitOut() : condition(ready));
+      const timetables = this.timetables.forTask(pinned);
+      const [first] = timetables;
+      while (!this.mustStop()) {
+        if (this.pace.paused) await this.pace.sitOut();
+        else if (!ready()) await condition(ready);
+        // A repair books its time ahead and a new item does not, so repairs go first.
+        else if (first && first.freeAt > Date.now())
+          await first.waitUntil(first.freeAt, () => this.mustStop());
+        else break;
       }
       if (this.mustStop()) return;
-      if (!this.recorder && pinned.kind === "pinned" && !this.tokens.coversOneCall(pinned)) return;
-      this.admit(item, request, pinned);
+      if (!this.recorder && pinned.kind === "pinned" && !this.budget.coversOneCall(pinned)) return;
+      this.admit(item, request, pinned, new Bookings(timetables));
     }
   }
 
@@ -124,9 +127,9 @@ export class Segment {
   private hasRoom(pinned: PinResult): boolean {
     const { size } = this.running;
     if (size >= Math.min(this.slots, this.pace.itemLimit)) return false;
-    if (size === 0 || pinned.kind === "fault" || !this.tokens.limited) return true;
+    if (size === 0 || pinned.kind === "fault" || !this.budget.limited) return true;
     const likely = this.withLikelyPrompt(pinned);
-    return likely.promptTokens !== undefined && this.tokens.covers(likely);
+    return likely.promptTokens !== undefined && this.budget.covers(likely);
   }
 
   /** An item's own prompt is made only under its deadline, so admission goes by the last one made. */
@@ -141,8 +144,13 @@ export class Segment {
     return full || cancelled || halted || this.grant.phase !== "open";
   }
 
-  private admit(item: SegmentItem["item"], request: RunRequest, pinned: PinResult): void {
-    const { outbox, pace, tokens, recorder } = this;
+  private admit(
+    item: SegmentItem["item"],
+    request: RunRequest,
+    pinned: PinResult,
+    bookings: Bookings,
+  ): void {
+    const { outbox, pace, budget, recorder } = this;
     // Named after the item, not its place, so that a key can never come to stand for another item.
     const operation = `${workflowInfo().workflowId}/${escapeKey(String(item), /[^\w.:@-]/g)}`;
     const run = new ItemRun({
@@ -152,7 +160,8 @@ export class Segment {
       pinned,
       outbox,
       pace,
-      tokens,
+      bookings,
+      budget,
       recorder,
       alarm: this.alarm,
       inlineBytes: () => inlineBytesUnder((pinned as Pinned).limits, this.slots),
@@ -161,39 +170,27 @@ export class Segment {
     });
     const first = this.admitted++ === 0;
     this.running.add(run);
-    if (pinned.kind === "pinned") tokens.hold(run, () => this.withLikelyPrompt(pinned, run));
+    if (pinned.kind === "pinned") budget.hold(run, () => this.withLikelyPrompt(pinned, run));
     void run.finish().then((result) => {
       this.running.delete(run);
-      tokens.settle(run);
+      budget.settle(run);
+      const outOfBudget =
+        result.starved && OUT_OF[budget.scarcest(this.withLikelyPrompt(pinned as Pinned, run))];
       const unpaid = result.usage.modelCalls === 0 && !result.rerunOf;
-      if (recorder && result.starved && unpaid) return this.leaveUnrun(first);
+      if (recorder && outOfBudget && unpaid)
+        return this.leaveUnrun(first ? outOfBudget : undefined);
       tracer.item?.(result);
       recorder?.add(result);
-      this.halt ??= pace.halt ?? haltFor(result);
+      this.halt ??= pace.halt ?? outOfBudget ?? haltFor(result);
     });
   }
 
   /**
-   * An item's first call did not fit. The first item of a segment had all the tokens to itself. Any
+   * An item's first call did not fit. The first item of a segment had the whole budget to itself. Any
    * other may fit once those in flight have settled, so it is left to be the first of the next.
    */
-  private leaveUnrun(first: boolean): void {
-    if (first) this.halt ??= OUT_OF_TOKENS;
+  private leaveUnrun(halt?: Halt): void {
+    this.halt ??= halt;
     this.grant = { ...this.grant, phase: "close" };
   }
-}
-
-function editedTask(name: string): Halt {
-  const message = `The workers' task "${name}" has another prompt, schema or version than this batch began with.`;
-  return { cause: "setup", message };
-}
-
-/** A wrong key, a spent quota or an unknown task would fail every other item in the same way. */
-function haltFor(result: RecordedResult): Halt | undefined {
-  if (result.starved) return OUT_OF_TOKENS;
-  if (result.status !== "failed") return undefined;
-  const unknownTask = result.limits === undefined;
-  const code = result.steps.at(-1)?.errors[0]?.code;
-  const badSetup = traitsOf(code)?.cure === "setup" || code === "task_changed";
-  return unknownTask || badSetup ? { cause: "setup", message: result.message } : undefined;
 }

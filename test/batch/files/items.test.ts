@@ -76,7 +76,7 @@ test.each([
     jsonl([ROWS[0], { txt: "" }]),
     'i.jsonl:2: the input has no field "text"; its fields are txt',
   ],
-  ["i.jsonl", jsonl([{ text: "x".repeat(1_100_000) }]), "i.jsonl:1: the input and draft take"],
+  ["i.jsonl", jsonl([{ text: "x".repeat(21_000_000) }]), "i.jsonl:1: the input and draft take"],
   ["i.json", '[\n{"text": ""},\n{"text": ""', "i.json:3: the JSON ends too early"],
   ["i.csv", `${table(",")}c,one,two\n`, "i.csv:5: the row has 3 cells but the header names 2"],
   ["i.csv", windows(`${table(",")}c\n`), "i.csv:5: the row has 1 cell"],
