@@ -90,7 +90,7 @@ test("two workers together keep to requestsPerMinute, repairs included, and no d
     const paced = { ...server.model, baseUrl: `${server.origin}/${path}`, requestsPerMinute: 180 };
     const tasks = [defineTask(evalJob({ model: paced, limits: { deadline: "1m" } }))];
     const worker = await startWorker({ connection: connection(), taskQueue, tasks });
-    onTestFinished(() => worker.close());
+    onTestFinished(() => worker.stop());
   }
   const mendloop = await client({ taskQueue });
   const results = await collect(mendloop.batch("eval-job", numbered(20), { concurrency: 200 }));
