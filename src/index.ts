@@ -1,4 +1,6 @@
 // The `mendloop` entry. Temporal's SDK loads only when a client is made.
+import "./support/refuse-bundling.ts";
+
 export { buildReport, type Report, type ReportOptions } from "./analysis/report.ts";
 export type { BatchRun } from "./batch/driver.ts";
 export type { BatchItem } from "./batch/feed.ts";

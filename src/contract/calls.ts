@@ -42,6 +42,8 @@ export interface Prepared {
 /** Narrower schemas than the task's own, which a provider's grammar holds one turn to. */
 export interface Narrowed {
   answer?: JsonSchema;
+  /** The parts of a rejected value to ask for, in place of the very fields that the errors name. */
+  fields?: WrongField[];
   /** The arguments of evidence actions, by name. */
   actions?: Record<string, JsonSchema>;
 }

@@ -25,7 +25,8 @@ function strategiesFor(
   if (repair === "fields") return [fields ? "fields" : anew];
   if (repair !== "auto") return [repair];
 
-  // Evidence, jobs and tool calls are about the reply as a whole, so the model must see it.
-  if (offer !== undefined || offersJobTool || hasTools) return [whole, "hint", "resample"];
-  return [...(slip ? (["fields"] as const) : []), anew, "hint", "resample", whole];
+  // Jobs and tool calls are about the reply as a whole, and evidence is of no use without it.
+  if (offersJobTool || hasTools) return [whole, "hint", "resample"];
+  const mend: Repair[] = slip ? ["fields"] : [];
+  return [...mend, offer === undefined ? anew : whole, "hint", "resample", whole];
 }

@@ -1,6 +1,7 @@
 // Liquid, cut down so that rendering is a bounded, pure function of the template and the input.
 
 import type * as LiquidJs from "liquidjs";
+import { MAX_REQUEST_BYTES } from "../contract/sizes.ts";
 import { dottedMember, looseMember } from "./fields.ts";
 import loadLiquid from "./lazy-liquid.cts";
 import { OPENS_OUTPUT, OPENS_TAG } from "./template-syntax.ts";
@@ -12,7 +13,7 @@ const FILTERS =
   plus prepend remove replace reverse round rstrip size slice sort split strip strip_newlines times
   truncate truncatewords uniq upcase`.split(/\s+/);
 
-const MAX_CHARS = 10_000_000;
+const MAX_CHARS = 2 * MAX_REQUEST_BYTES;
 /** Steps are counted instead of time, so that a busy machine gives the same result. */
 const MAX_STEPS = 500_000;
 /** Reading, comparing or filtering a long value counts as more steps. */

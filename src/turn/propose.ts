@@ -67,10 +67,9 @@ async function withNarrowedGrammars(turn: Turn, { task, input, signal }: TurnCas
   if (!narrow || turn.kind === "action" || turn.verdict.kind !== "invalid") return turn;
   const { narrowed, patchable, reply, errors } = turn.verdict;
   const rejected = { value: patchable ? (JSON.parse(reply) as unknown) : undefined, errors };
-  return {
-    ...turn,
-    verdict: { ...turn.verdict, narrowed: narrowed ?? (await narrow(rejected, { input, signal })) },
-  };
+  const { fields, ...grammars } = narrowed ?? (await narrow(rejected, { input, signal }));
+  const verdict = { ...turn.verdict, narrowed: grammars, ...(fields && { fields, slip: true }) };
+  return { ...turn, verdict };
 }
 
 function runsUsersCode({ definition: { checks, policy, schema } }: AnyTask): boolean {

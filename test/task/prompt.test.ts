@@ -93,7 +93,7 @@ test.each([
     [Array(50_000).fill(1)],
     "steps",
   ],
-  ["{% for a in (1..200) %}{{input}}{% endfor %}", "x".repeat(100_000), "limit exceeded"],
+  ["{% for a in (1..500) %}{{input}}{% endfor %}", "x".repeat(100_000), "limit exceeded"],
 ])("%s is refused for its input", async (prompt, input, message) => {
   await expect(render(prompt, input)).rejects.toMatchObject({
     name: "UsageError",

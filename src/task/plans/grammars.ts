@@ -3,7 +3,8 @@
 import type { Narrowed } from "../../contract/calls.ts";
 import type { JsonSchema } from "../../contract/messages.ts";
 import type { Issue } from "../../contract/outcome.ts";
-import { valueAt } from "../../validation/pointer.ts";
+import { isObject } from "../../support/json.ts";
+import { keysOf, valueAt } from "../../validation/pointer.ts";
 import type { Project } from "./plan.ts";
 import { isTestPath } from "./related-tests.ts";
 
@@ -34,18 +35,28 @@ export async function planGrammars(
   const planned = named("/expected_files").filter((path) => project.inScope(path));
   const readable = await readablePaths(project, [...planned, ...named("/evidence")]);
   const { acceptance } = project.bounds;
-  const testsAreWrong = rejected?.errors.some(({ path }) => path.startsWith("/tests"));
+  const wrong = new Set(rejected?.errors.map(({ path }) => keysOf(path)[0]));
+  const tests = wrong.has("tests") ? await testsOf(project, planned) : [];
+  // A new test must also be among the files that the plan adds.
+  if (wrong.has("tests") && tests.length === 0) wrong.add("expected_files");
+  const sections = {
+    summary: TEXT,
+    expected_files: listOf(TEXT),
+    tests: listOf(oneOf(tests)),
+    evidence: listOf(objectOf({ path: oneOf(readable), quote: TEXT, claim: TEXT })),
+    acceptance_checks: listOf(
+      objectOf({ criterion: oneOf(acceptance), check: TEXT }),
+      acceptance.length,
+    ),
+  };
+  // A model that writes the whole plan again spoils parts that were right.
+  const fields = Object.entries(sections)
+    .filter(([key]) => wrong.has(key))
+    .map(([key, schema]) => ({ key, path: `/${key}`, schema }));
+  const mendable = isObject(rejected?.value) && fields.length === wrong.size;
   return {
-    answer: objectOf({
-      summary: TEXT,
-      expected_files: listOf(TEXT),
-      tests: listOf(testsAreWrong ? oneOf(await testsOf(project, planned)) : TEXT),
-      evidence: listOf(objectOf({ path: oneOf(readable), quote: TEXT, claim: TEXT })),
-      acceptance_checks: listOf(
-        objectOf({ criterion: oneOf(acceptance), check: TEXT }),
-        acceptance.length,
-      ),
-    }),
+    answer: objectOf(sections),
+    fields: mendable ? fields : undefined,
     actions: {
       read_file: objectOf({ path: oneOf(readable), from_line: { type: "integer", minimum: 1 } }, [
         "path",

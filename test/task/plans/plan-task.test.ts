@@ -42,6 +42,13 @@ describe("the grammar", () => {
   });
 });
 
+test("a revision may give only the part that was wrong", async () => {
+  const { outcome, fieldsOf } = await run([finalizes({ tests: GOOD_PLAN.tests })], {
+    draft: missingTests.draft,
+  });
+  expect([outcome.value, Object.keys(fieldsOf(0))]).toEqual([GOOD_PLAN, ["tests"]]);
+});
+
 test("with no draft the model may read one file first, and still sees it in the repair", async () => {
   const script = [calls(missingEvidence.action), finalizes(ungrounded.draft), finalizes(GOOD_PLAN)];
   const { outcome, requests } = await run(script);
