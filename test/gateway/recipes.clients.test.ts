@@ -53,7 +53,7 @@ function answerTo({ body: { model, tools, response_format: format }, key, raw })
   if (model === "locked") return { http: 401 };
   if (!tools && !format && !raw.includes("JSON")) return "Oslo.";
   const errs = model === "hopeless" || key.endsWith("/turn-1");
-  if (raw.includes("census")) return errs ? "[]" : RIGHT;
+  if (raw.includes("census")) return errs ? "It stands." : RIGHT;
   if (raw.includes("grade")) return errs ? "GRADE: C" : '{"reason": "It is.", "grade": "C"}';
   const reply = errs ? WRONG : RIGHT;
   return tools ? { toolCalls: [{ name: tools[0].function.name, arguments: reply }] } : reply;
