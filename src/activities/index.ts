@@ -80,7 +80,7 @@ export function activitiesFor(
     mendloopDispatch: (call) =>
       withExpiries((signalUntil) => perform(registry, dispatch, call, signalUntil)),
     mendloopJoin: (id, request) => heartbeating((unwanted) => join(id, request, unwanted)),
-    mendloopTrace: (run) => traceRun(registry, run),
+    mendloopTrace: (run, request) => traceRun(registry, run, request),
     mendloopRecord: async (report) => ({ ...report, worker }),
   };
 }

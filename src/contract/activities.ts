@@ -29,7 +29,7 @@ export interface Activities {
   mendloopDispatch(call: DispatchCall): Promise<Timed<SendResult | Fault>>;
   mendloopJoin(id: string, request: RunRequest): Promise<Outcome>;
   /** Makes a run's spans. It is local, so its argument stays out of the history. */
-  mendloopTrace(run: EndedRun): Promise<void>;
+  mendloopTrace(run: EndedRun, request?: SentRequest): Promise<void>;
   /** Gives its argument back with a name for its worker, which puts both in the history. */
   mendloopRecord(report: SegmentReport): Promise<SegmentReport & { worker: string }>;
 }

@@ -1,9 +1,9 @@
 import type { ParsedRequest } from "../contract/request.ts";
 import { outcomeUnbegun } from "../loop/outcome.ts";
 import { Stop } from "../loop/stop.ts";
+import { onAbort } from "../support/aborts.ts";
 import { ClientClosedError } from "../support/errors.ts";
 import { throughOutages } from "../temporal/errors.ts";
-import { onAbort } from "./aborts.ts";
 import type { Destination } from "./destination.ts";
 import { type RunHandle, runHandle } from "./run-handle.ts";
 import { startOrJoin } from "./start-run.ts";

@@ -54,7 +54,7 @@ async function contentOf(task: AnyTask, step: StepCall, host: Host): Promise<Ste
   }
   const { call, result } = step;
   if (call.draft) return { reply: { text: call.draft.text } };
-  const parts = await requestParts(task.forInput?.(call.input) ?? task, call, host);
+  const parts = await requestParts(task, call, host);
   const messages = "kind" in parts ? undefined : writeRequest(parts, call.followUp!, call).messages;
   return { messages, reply: result?.reply, finishReason: result?.finishReason };
 }

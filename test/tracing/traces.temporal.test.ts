@@ -129,6 +129,14 @@ test("with content turned on, spans hold what was sent and got, but no key", asy
   expect(JSON.stringify(spans())).not.toContain("zebra");
 });
 
+test("a task that depends on its input is traced with that input's settings", async () => {
+  const taskAt = (temperature) =>
+    defineTask(evalJob({ model: () => VALID, temperature, limits: { deadline: "60s" } }));
+  const task = { ...taskAt(0), forInput: taskAt };
+  await (await client({ tasks: [task] })).run(task, { input: 0.7 });
+  expect(attributesOf("chat")).toMatchObject([{ "gen_ai.request.temperature": 0.7 }]);
+});
+
 test("a run with no caller's span is a trace of its own, wherever its client was made", async () => {
   const { task, mendloop } = await inSpan("setup", () => serving([VALID, VALID]));
   await mendloop.run(task);

@@ -35,7 +35,7 @@ export function beginTrace(
     },
     end: (outcome) =>
       CancellationScope.nonCancellable(() =>
-        local.mendloopTrace({ outcome, startedAt, draftMs, parent, calls }),
+        local.mendloopTrace({ outcome, startedAt, draftMs, parent, calls }, request),
       ).catch(() => {}),
   };
 }
