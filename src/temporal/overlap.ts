@@ -7,6 +7,8 @@ const SAMPLE_LENGTH = 32;
 /** The text is sampled one character more often, so samples meet in any shared stretch of 4 KB. */
 const STRIDE = 64;
 const SHORTEST_STRETCH = 256;
+/** Comparing slices is many times faster than comparing their characters one by one. */
+const BLOCK = 1024;
 
 /** Takes time in proportion to the two lengths. */
 export function toPieces(text: string, base: string): Piece[] {
@@ -25,6 +27,9 @@ export function toPieces(text: string, base: string): Piece[] {
     const isShared = (index: number) => text.charCodeAt(index) === base.charCodeAt(index + shift);
     let [start, end] = [at, at];
     while (start > written && isShared(start - 1)) start -= 1;
+    const blockAt = (index: number) => base.slice(index + shift, index + shift + BLOCK);
+    while (end + BLOCK <= text.length && text.slice(end, end + BLOCK) === blockAt(end))
+      end += BLOCK;
     while (isShared(end)) end += 1;
     if (end - start < SHORTEST_STRETCH) continue;
     pieces.push(text.slice(written, start), [start + shift, end + shift]);
