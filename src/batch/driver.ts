@@ -3,12 +3,10 @@ import type { Halt, ItemResult, SegmentItem } from "../contract/batch.ts";
 import { itemSpend, NOTHING_SPENT, plus, type Spend } from "../contract/tokens.ts";
 import type { Destination } from "../runtime/destination.ts";
 import { digestOf } from "../support/digest.ts";
-import { ClientClosedError, UsageError } from "../support/errors.ts";
+import { ClientClosedError } from "../support/errors.ts";
 import { parseOrExplain } from "../support/parse.ts";
-import { plural, quote } from "../support/text.ts";
-import { comparePrompt } from "../task/prompt-digest.ts";
 import { ratesOf } from "../task/task.ts";
-import { storeLargeInput, withWholeInput } from "../temporal/stored-input.ts";
+import { storeLargeInput } from "../temporal/stored-input.ts";
 import { callerTrace } from "../tracing/context.ts";
 import { allowanceOf, isCapped } from "./allowance.ts";
 import { EarlierSegments } from "./earlier.ts";
@@ -95,29 +93,12 @@ export class BatchRun<Value = unknown> implements AsyncIterable<ItemResult<Value
   }
 
   private async *resume(): AsyncGenerator<ItemResult> {
-    const { client, own, serverName } = this.destination;
     const earlier = await this.earlier();
-    if (earlier.lost > 0 && this.options.dispatch) {
-      throw new UsageError(
-        `${serverName} no longer has ${plural(earlier.lost, "segment")} of the batch "${this.id}", so going on could send jobs twice`,
-      );
-    }
+    if (this.options.dispatch) earlier.requireAll();
     this.begun = earlier.last;
     const passed: SegmentItem[] = [];
     await earlier.match(this.items, async (item) => passed.push(await this.withInputStored(item)));
-    let steady = true;
-    for await (const { result, item } of earlier.results()) {
-      if (!earlier.isLatest(item)) continue;
-      const task = own?.tasks.find(({ name }) => name === item.task);
-      if (steady && task && result.promptDigest) {
-        const { input } = await withWholeInput(client, item);
-        const prompt = await comparePrompt(task, input, result.promptDigest);
-        if (prompt === "changed")
-          throw earlier.different(`the prompt of its item ${quote(item.item)} has changed`);
-        steady = prompt === "same";
-      }
-      yield result;
-    }
+    yield* earlier.latestResults();
     this.feed.putBack([...earlier.unanswered.values(), ...passed]);
   }
 

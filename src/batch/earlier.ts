@@ -6,11 +6,12 @@ import type { Destination } from "../runtime/destination.ts";
 import { digestOf } from "../support/digest.ts";
 import { UsageError } from "../support/errors.ts";
 import { canonical } from "../support/json.ts";
-import { quote } from "../support/text.ts";
+import { plural, quote } from "../support/text.ts";
+import { comparePrompt } from "../task/prompt-digest.ts";
 import { ignoreNotFound, throughOutages } from "../temporal/errors.ts";
 import { requireStorableId, suffixLengthFor } from "../temporal/ids.ts";
 import { startOf } from "../temporal/payloads.ts";
-import { inputDigestOf } from "../temporal/stored-input.ts";
+import { inputDigestOf, withWholeInput } from "../temporal/stored-input.ts";
 import type { BatchOptions } from "./options.ts";
 import { Readers } from "./readers.ts";
 import { SegmentHandle, segmentId } from "./segment-handle.ts";
@@ -87,8 +88,33 @@ export class EarlierSegments {
     }
   }
 
+  requireAll(): void {
+    if (this.lost === 0) return;
+    throw new UsageError(
+      `${this.destination.serverName} no longer has ${plural(this.lost, "segment")} of the batch "${this.batch}", so going on could send jobs twice`,
+    );
+  }
+
+  /** One result for each id. It throws at one whose prompt the task no longer gives. */
+  async *latestResults(): AsyncGenerator<ItemResult> {
+    const { client, own } = this.destination;
+    let steady = true;
+    for await (const { result, item } of this.results()) {
+      if (!this.isLatest(item)) continue;
+      const task = own?.tasks.find(({ name }) => name === item.task);
+      if (steady && task && result.promptDigest) {
+        const { input } = await withWholeInput(client, item);
+        const prompt = await comparePrompt(task, input, result.promptDigest);
+        if (prompt === "changed")
+          throw this.different(`the prompt of its item ${quote(item.item)} has changed`);
+        steady = prompt === "same";
+      }
+      yield result;
+    }
+  }
+
   /** Whether an item is the last that the batch was given under its id. */
-  isLatest(item: SegmentItem): boolean {
+  private isLatest(item: SegmentItem): boolean {
     return this.held.get(String(item.item)) === identityOf(item);
   }
 
@@ -139,7 +165,7 @@ export class EarlierSegments {
     await this.destination.own?.adopt(taskQueue);
   }
 
-  different(why: string): UsageError {
+  private different(why: string): UsageError {
     return new UsageError(
       `the id "${this.batch}" already belongs to a different batch: ${why}; use a new id`,
     );

@@ -85,7 +85,8 @@ export class Feed {
     this.storedBytes += storedBytesOf([item]);
   }
 
-  private readAhead(segments: number): Promise<void> {
+  private async readAhead(segments: number): Promise<void> {
+    if (this.ended) return this.filling;
     return (this.filling ??= this.fill(segments).finally(() => (this.filling = undefined)));
   }
 

@@ -4,7 +4,8 @@ import type { ItemResult } from "../contract/batch.ts";
 import { mayHaveDispatched } from "../contract/status.ts";
 import { UsageError } from "../support/errors.ts";
 import { readManifest, removeResults } from "./files/results.ts";
-import { canRetry, type Identity, ResultsFile, wasStarved } from "./results-file.ts";
+import type { Identity } from "./identity.ts";
+import { canRetry, ResultsFile, wasStarved } from "./results-file.ts";
 
 const retryPath = (results: string) => `${results}.batch.retry`;
 

@@ -1,7 +1,7 @@
 // What a results file records of its task, so that it only ever holds the answers to one question.
 import { existsSync } from "node:fs";
 import { readManifest } from "../batch/files/results.ts";
-import type { Identity } from "../batch/results-file.ts";
+import type { Identity } from "../batch/identity.ts";
 import { digestOf } from "../support/digest.ts";
 import { UsageError } from "../support/errors.ts";
 import { fingerprintOf } from "../task/fingerprint.ts";

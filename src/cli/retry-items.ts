@@ -1,5 +1,6 @@
 // `batch --retry-exhausted`.
-import type { Identity, ResultsFile } from "../batch/results-file.ts";
+import type { Identity } from "../batch/identity.ts";
+import type { ResultsFile } from "../batch/results-file.ts";
 import { mergeRetry, openRetry } from "../batch/retry.ts";
 import type { FileBatch } from "../batch/to-file.ts";
 import type { Client } from "../client.ts";
