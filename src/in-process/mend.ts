@@ -5,11 +5,12 @@ import { UsageError } from "../support/errors.ts";
 import { defined, isObject, type Json } from "../support/json.ts";
 import type { TaskDefinition } from "../task/definition.ts";
 import { toMessages } from "../task/messages.ts";
-import { buildTask, checkKey, ratesOf, type ToolTaskDefinition } from "../task/task.ts";
+import { checkKey, ratesOf, type ToolTaskDefinition } from "../task/task.ts";
 import type { ToolAnswer } from "../task/toolbox.ts";
 import { toRegistry } from "../turn/registry.ts";
 import { RealClock } from "./clock.ts";
 import { type DraftFields, requireDraftForErrors } from "./draft.ts";
+import { recentTask } from "./recent-tasks.ts";
 import { startInProcess } from "./start.ts";
 
 interface CallFields<Input> extends DraftFields {
@@ -50,7 +51,7 @@ export async function mend(options: object): Promise<Outcome> {
   const given = options as unknown as MendOptions;
   const { name = "mend", input, draft, draftErrors, signal, ...fields } = withAnInput(given);
   requireDraftForErrors({ draft, draftErrors }, "mend");
-  const task = buildTask({ name, ...fields }, "mend");
+  const task = recentTask({ name, ...fields }, "mend");
   checkKey(task);
   if (task.limits.maxCost !== undefined) await ratesOf(task);
   return startInProcess({
@@ -61,6 +62,13 @@ export async function mend(options: object): Promise<Outcome> {
     signal,
   }).outcome;
 }
+
+/** The same functions for every call, so that calls which differ only in their words share a task. */
+const FROM_INPUT = {
+  system: ({ system }: MendOptions) => system,
+  messages: ({ messages }: MendOptions) => messages,
+  prompt: ({ prompt }: MendOptions) => prompt,
+};
 
 /**
  * Turns that come with no input hold their users' words, so they become the input themselves. They
@@ -75,6 +83,6 @@ function withAnInput(options: MendOptions): MendOptions {
     messages: isWritten ? toMessages(messages, "mend: messages") : undefined,
     prompt: prompt && typeof prompt === "string" ? prompt : undefined,
   });
-  const verbatim = Object.entries(turns).map(([field, turn]) => [field, () => turn]);
+  const verbatim = Object.entries(FROM_INPUT).filter(([field]) => field in turns);
   return { ...options, ...Object.fromEntries(verbatim), input: turns };
 }

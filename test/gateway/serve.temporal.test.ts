@@ -11,7 +11,8 @@ async function serve({ start }, { baseUrl }, key = KEY) {
 
 test("on the embedded server it makes a key, records each run and stops gracefully", async () => {
   let release;
-  const server = await model([WRONG, new Promise((resolve) => (release = resolve))]);
+  const held = new Promise((resolve) => (release = resolve));
+  const server = await model((_request, index) => [WRONG, held][index]);
   const folder = workspace({}, { embedded: true });
   const { url, key, kill, output } = await serve(folder, server, "");
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/v1$/);

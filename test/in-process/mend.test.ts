@@ -1,5 +1,5 @@
 import { getEventListeners } from "node:events";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { mend, UsageError } from "../../src/local.ts";
 import { defineTask } from "../../src/task/task.ts";
@@ -101,6 +101,37 @@ test("with no input, a grounded string must occur in the prompt", async () => {
     grounded: [{ path: "/city" }],
   });
   expect(outcome).toMatchObject({ attempts: 2, lastError: { code: "not_in_source" } });
+});
+
+test("a call never gets an earlier call's words, schema, check or key", async () => {
+  const server = await model(() => "5");
+  const usual = { model: { ...server.model, apiKeyEnv: "MEND_KEY" }, limits: { maxAttempts: 1 } };
+  const statusOf = async (options) => (await mend({ ...usual, prompt: "?", ...options })).status;
+  onTestFinished(() => vi.unstubAllEnvs());
+  vi.stubEnv("MEND_KEY", "first");
+  const changing = { type: "integer", maximum: 9 };
+  expect(await statusOf({ schema: changing })).toBe("accepted_draft");
+  changing.maximum = 1;
+  expect(await statusOf({ schema: changing })).toBe("repair_exhausted");
+
+  const asItWas = { type: "integer", maximum: 9 };
+  await statusOf({ schema: asItWas, prompt: "Other words" });
+  expect(promptOf(server.requests.at(-1))).toMatch(/"maximum":9.*Other words/s);
+  vi.stubEnv("MEND_KEY", "second");
+  await statusOf({ schema: asItWas });
+  expect(server.requests.at(-1).headers.authorization).toBe("Bearer second");
+
+  const below = (most) => ({ schema: asItWas, checks: [(value) => (value < most ? [] : "No.")] });
+  expect([await statusOf(below(9)), await statusOf(below(1))]).toEqual([
+    "accepted_draft",
+    "repair_exhausted",
+  ]);
+});
+
+test("a schema that holds itself is refused", async () => {
+  const endless = { type: "array" };
+  endless.items = endless;
+  await expect(ask({ model: () => "[]", schema: endless })).rejects.toThrow(UsageError);
 });
 
 test("a draft is attempt 1, and the caller's errors earn it a repair", async () => {
