@@ -24,7 +24,7 @@ const CELLS = [
   ["smollm2-1.7b", "tool-calls", [0, 12], ALL_ARMS],
   ["smollm2-1.7b", "entities", [110, 150], MAIN_ARMS],
   ["smollm3-3b", "judge-pairs", [0, 32], ALL_ARMS, 8],
-  ["smollm3-3b", "entities", [0, 40], MAIN_ARMS, 8],
+  ["smollm3-3b", "entities", [0, 30], MAIN_ARMS, 8],
   ["smollm3-3b", "tool-calls", [0, 8], ALL_ARMS],
 ];
 
