@@ -91,6 +91,8 @@ export interface Evidence {
 /** All that a request holds beyond the task's own prompt. */
 export interface Transcript {
   rejection?: Rejection;
+  /** A draft that its caller found wrong. No check here could reject it if it came back. */
+  refusedDraft?: { digest?: string; errors: Finding[] };
   evidence: Evidence[];
   sent: { job: string; receipt: unknown }[];
 }

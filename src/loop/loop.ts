@@ -1,9 +1,10 @@
-import type { Forbidden, Invalid, Valid, Verdict } from "../contract/calls.ts";
+import type { Forbidden, Valid, Verdict } from "../contract/calls.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import { gatherEvidence } from "./evidence.ts";
 import { checkDispatchLimit, findSent, repeatedJob, reserveAndSend } from "./ledger.ts";
 import { outcomeOfStop } from "./outcome.ts";
 import { propose } from "./propose.ts";
+import { keepForRepair } from "./rejections.ts";
 import type { Run } from "./run.ts";
 import { Stop } from "./stop.ts";
 
@@ -57,23 +58,6 @@ async function attempt(run: Run): Promise<Verdict> {
       }
     }
   }
-}
-
-function keepForRepair(
-  run: Run,
-  { kind: _kind, grounding: _grounding, ...rejected }: Invalid,
-): void {
-  const { transcript, newestRepair } = run;
-  const before = transcript.rejection;
-  const cameBack = newestRepair && rejected.digest && rejected.digest === before?.digest;
-  run.noteError(rejected.errors[0]!);
-  transcript.rejection = {
-    ...rejected,
-    fromCaller: rejected.fromCaller ?? before?.fromCaller,
-    copied: cameBack ? [...(before.copied ?? []), newestRepair] : undefined,
-  };
-  // What was read before the first answer serves its repair too.
-  if (before) transcript.evidence = [];
 }
 
 function stopForPolicy(run: Run, { error, hint }: Forbidden): never {

@@ -3,6 +3,7 @@ import type { Limits } from "../contract/limits.ts";
 import type { Grounding, Issue, LedgerEntry, Progress, Step } from "../contract/outcome.ts";
 import type { Pinned } from "../contract/pinned.ts";
 import type { RunRequest } from "../contract/request.ts";
+import { defined } from "../support/json.ts";
 import { duration } from "../support/text.ts";
 import { idempotencyKey } from "./keys.ts";
 import { ModelChoice } from "./model-choice.ts";
@@ -158,6 +159,7 @@ export class Run {
 
   /** A copy of the state, which nothing that happens later can change. */
   progress(): Progress {
+    const usage = usageOf(this.steps);
     return {
       version: 1,
       operation: this.setup.operation,
@@ -165,7 +167,8 @@ export class Run {
       attempts: this.attempts,
       lastError: this.lastError,
       dispatches: Array.from(this.ledger.values(), (entry) => ({ ...entry })),
-      usage: usageOf(this.steps),
+      // A run of format 1 must replay to the very outcome that it had, with no cost.
+      usage: this.pinned.task ? usage : (defined({ ...usage, cost: undefined }) as typeof usage),
       elapsedMs: this.ports.clock.now() - this.startedAt,
       limits: this.limits,
       ...(this.grounding && { grounding: this.grounding }),

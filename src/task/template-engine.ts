@@ -3,7 +3,6 @@
 import type * as LiquidJs from "liquidjs";
 import { MAX_REQUEST_BYTES } from "../contract/sizes.ts";
 import { dottedMember, looseMember } from "./fields.ts";
-// oxlint-disable-next-line import/default -- it does not read `export =`
 import loadLiquid from "./lazy-liquid.cts";
 import { OPENS_OUTPUT, OPENS_TAG } from "./template-syntax.ts";
 

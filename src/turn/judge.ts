@@ -11,7 +11,7 @@ import type { AnyTask } from "../task/task.ts";
 import { BrokenPolicy } from "../validation/policy.ts";
 import type { Reading } from "../validation/reader/read-reply.ts";
 import type { Schema } from "../validation/schema.ts";
-import { invalid } from "./rejection.ts";
+import { digestOfAnswer, invalid } from "./rejection.ts";
 import { runChecks } from "./run-checks.ts";
 
 const UNCHECKED_VALUE = issue(
@@ -23,8 +23,9 @@ const TOO_LARGE = issue("too_large", "The value is over the limit of 1 MB.");
 export interface Case extends TaskContext<unknown> {
   task: AnyTask;
   schema: Schema;
-  /** What the caller of a draft found wrong with it. */
+  /** What the caller of a draft found wrong with it. After attempt 1, only the answer with that `draftDigest`. */
   given?: Problem[];
+  draftDigest?: string;
 }
 
 /**
@@ -37,7 +38,11 @@ export async function judge(
   subject: Case,
   others: Json[] = [],
 ): Promise<Verdict> {
-  const { task, schema, input, given = [] } = subject;
+  const { task, schema, input, draftDigest } = subject;
+  const isDraft =
+    !draftDigest ||
+    draftDigest === digestOfAnswer(task, text, reading.ok ? reading.value : undefined);
+  const given = (isDraft && subject.given) || [];
   const { violation, thrown } = await screen([...others, ...reading.candidates], subject);
   if (violation) return violation;
   if (!reading.ok) return invalid(subject, withGiven([reading.error], given), text);

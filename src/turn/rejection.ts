@@ -25,12 +25,18 @@ export function invalid(
     kind: "invalid",
     // A path must mean the same to the model as it does here, so it sees the value itself.
     reply: patchable ? JSON.stringify(value) : quotable(text),
-    digest: hash("sha256", patchable ? canonical(value) : text.trim(), "base64url").slice(0, 12),
+    digest: digestOfAnswer(task, text, value),
     patchable,
     ...(patchable && wrongFieldsOf(problems, { value: value as Json, schema: schema.json })),
     errors: problems.slice(0, MAX_ERRORS + 1).map(clipIssue),
     offer: evidence?.find(({ offeredFor }) => offeredFor.includes(problems[0]!.code))?.name,
   };
+}
+
+/** The same for the same answer, however it is spelt. The text of tool calls leaves out their ids. */
+export function digestOfAnswer(task: AnyTask, text: string, value?: Json): string {
+  const meaning = value === undefined || task.toolbox ? text.trim() : canonical(value);
+  return hash("sha256", meaning, "base64url").slice(0, 12);
 }
 
 /** One character can take six bytes of JSON. */

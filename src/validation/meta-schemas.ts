@@ -1,4 +1,3 @@
-// oxlint-disable-next-line import/default -- it does not read `export =`
 import lazy from "../support/lazy-packages.cts";
 
 /** The one kind of remote `$ref` that needs no fetching: Ajv's packages carry these as JSON files. */

@@ -1,7 +1,6 @@
 // A schema's patterns run on JavaScript's engine, which is fast but can backtrack for years.
 // One that is caught doing so moves to RE2, which is slower but takes linear time.
 import { messageOf } from "../support/errors.ts";
-// oxlint-disable-next-line import/default -- it does not read `export =`
 import lazy from "../support/lazy-packages.cts";
 import { quote } from "../support/text.ts";
 import { compiles, forJavaScript, forRe2, type Spelling } from "./pattern-dialects.ts";

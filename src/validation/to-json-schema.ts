@@ -1,6 +1,5 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
 import { toJSONSchema, type ZodType } from "zod";
-// oxlint-disable-next-line import/default -- it does not read `export =`
 import lazy from "../support/lazy-packages.cts";
 import type { JsonSchema } from "./json-schema.ts";
 

@@ -217,6 +217,15 @@ describe("a draft's own errors", () => {
     expect(allows({ num_samples: 8 })).toBe(false);
   });
 
+  test.each([VALID, "[]", { num_samples: 500 }])("stand while %j brings it back", async (reply) => {
+    const request = { draft: VALID, draftErrors: [{ path: "/num_samples", message: "Too many." }] };
+    const limits = { maxAttempts: 3 };
+    expect((await run([reply, VALID], { limits }, request)).outcome).toMatchObject({
+      reason: "attempts",
+      lastError: { message: "Too many." },
+    });
+  });
+
   test("do not excuse it from the policy", async () => {
     const request = { draft: { split: "test", num_samples: 1 }, draftErrors: ["Wrong."] };
     expect((await run([], {}, request)).outcome.reason).toBe("policy");
