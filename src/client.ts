@@ -20,11 +20,6 @@ export interface ClientOptions extends SessionOptions {
   tasks?: readonly AnyTask[];
   /** The queue of those workers. Default `mendloop`. */
   taskQueue?: string;
-  /**
-   * For a process that makes one run and exits. It starts sooner, as workflows get no thread of their
-   * own, but Temporal's SDK then hooks the whole process's promises and stack traces. Default false.
-   */
-  singleThreaded?: boolean;
 }
 
 export interface RunOptions<Input = unknown> extends Omit<RunRequest, "task" | "input"> {
@@ -71,7 +66,6 @@ export interface Client extends Runner {
 export async function createClient({
   tasks,
   taskQueue,
-  singleThreaded,
   ...options
 }: ClientOptions = {}): Promise<Client> {
   if (tasks && taskQueue)
@@ -83,7 +77,7 @@ export async function createClient({
     import("./runtime/runs.ts"),
     import("./batch/driver.ts"),
   ]);
-  const own = tasks && new OwnWorkers(session, tasks, singleThreaded);
+  const own = tasks && new OwnWorkers(session, tasks);
   const closed = new AbortController();
   setMaxListeners(0, closed.signal);
   const close = async (how: "stop" | "drain") => {

@@ -17,12 +17,10 @@ export class OwnWorkers {
   readonly admission = new Admission();
   private readonly fingerprint: string;
   private readonly serving = new Map<string, Promise<Serving>>();
-  private readonly singleThreaded: boolean;
   private readonly session: Session;
   readonly tasks: readonly AnyTask[];
 
-  constructor(session: Session, tasks: readonly AnyTask[], singleThreaded = false) {
-    this.singleThreaded = singleThreaded;
+  constructor(session: Session, tasks: readonly AnyTask[]) {
     this.session = session;
     this.tasks = tasks;
     this.fingerprint = hash("sha256", tasks.map(fingerprintOf).toSorted().join()).slice(0, 16);
@@ -36,7 +34,6 @@ export class OwnWorkers {
         skipsMetrics: !exportsMetrics(),
         hasPrivateQueue: true,
         admission: this.admission,
-        singleThreaded: this.singleThreaded,
       };
       this.serving.set(taskQueue, serveTasks(this.session, this.tasks, options));
     }

@@ -36,8 +36,6 @@ interface ServeOptions extends Pick<WorkerTraits, "skipsMetrics" | "hasPrivateQu
   taskQueue: string;
   /** That of the client whose worker it is. */
   admission?: Admission;
-  /** Runs workflows on this thread, by way of the SDK's debug mode. */
-  singleThreaded?: boolean;
 }
 
 /** Starts a worker for tasks. Whatever could be slow happens before it takes its first run. */
@@ -48,7 +46,7 @@ export const serveTasks: typeof startServing = (...args) =>
 async function startServing(
   session: Session,
   tasks: readonly AnyTask[],
-  { taskQueue, admission, singleThreaded, ...known }: ServeOptions,
+  { taskQueue, admission, ...known }: ServeOptions,
 ): Promise<Serving> {
   const { connection, namespace, dataConverter, searchable } = session;
   const traits = async () => ({
@@ -75,13 +73,7 @@ async function startServing(
   const interceptors = {
     activity: [endingTurns, standIn.interceptor, ...(session.interceptors?.activity ?? [])],
   };
-  const creating = Worker.create({
-    ...options,
-    activities,
-    identity,
-    interceptors,
-    debugMode: singleThreaded,
-  });
+  const creating = Worker.create({ ...options, activities, identity, interceptors });
   const warming = Promise.all([searchable(), ...tasks.map((task) => task.loadModel())]);
   warming.catch(() => {});
   const worker = await creating;

@@ -57,10 +57,3 @@ test("a call that seems to have waited long is still made, where payloads are se
   onTestFinished(() => clock.mockRestore());
   expect((await mendloop.run(task)).steps).toMatchObject([{ result: "valid" }]);
 });
-
-test("a client whose workflows have no thread of their own repairs like any other", async () => {
-  const task = defineTask(evalJob({ model: () => VALID, limits }));
-  const mendloop = await client({ tasks: [task], singleThreaded: true });
-  const outcome = await mendloop.run(task, { draft: MALFORMED });
-  expect(outcome).toMatchObject({ status: "accepted_draft", attempts: 2 });
-});
