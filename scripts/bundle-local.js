@@ -7,8 +7,15 @@ import { build } from "esbuild";
 
 const OUT = "dist/local";
 
-/** The first two hold a class or state that every entry must share, and the last is seldom needed. */
-const UNBUNDLED = ["support/errors.js", "models/pace.js", "support/lazy-packages.cjs"];
+const UNBUNDLED = [
+  // These hold a class or state that every entry must share.
+  "support/errors.js",
+  "models/pace.js",
+  // Its packages are large, and seldom needed.
+  "support/lazy-packages.cjs",
+  // Its comments steer a user's bundler, and minifying would drop them.
+  "models/provider-package.js",
+];
 
 const unbundledModules = {
   name: "unbundled-modules",
@@ -33,12 +40,15 @@ const zodAsNamespace = {
   },
 };
 
-/** An ES module has no `require`, so a CommonJS package gets Node's modules from `process`. */
-const requiredBuiltins = {
-  name: "required-builtins",
+/**
+ * Node's modules come from `process`. A CommonJS package has no `require` inside an ES module, and
+ * importing one of them also loads every part that it would otherwise load at first use.
+ */
+const builtinsFromProcess = {
+  name: "builtins-from-process",
   setup(bundler) {
-    bundler.onResolve({ filter: /^[\w:/]+$/ }, ({ path, kind }) =>
-      kind === "require-call" && isBuiltin(path) ? { path, namespace: "builtin" } : undefined,
+    bundler.onResolve({ filter: /^[\w:/]+$/ }, ({ path }) =>
+      isBuiltin(path) ? { path, namespace: "builtin" } : undefined,
     );
     bundler.onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
       contents: `module.exports = process.getBuiltinModule("${path}");`,
@@ -68,8 +78,10 @@ export async function bundleLocal() {
     platform: "node",
     target: "node20.19",
     // Each is loaded only by a call that needs it, and should follow its own releases.
-    external: ["@ai-sdk/*", "@opentelemetry/api", "@pydantic/genai-prices", "jiti"],
-    plugins: [unbundledModules, zodAsNamespace, requiredBuiltins],
+    external: ["@opentelemetry/api", "@pydantic/genai-prices"],
+    plugins: [unbundledModules, zodAsNamespace, builtinsFromProcess],
+    minifyWhitespace: true,
+    minifySyntax: true,
     metafile: true,
   });
   writeFileSync(`${OUT}/LICENSES.txt`, licencesOf(Object.keys(metafile.inputs)).join("\n\n"));

@@ -58,3 +58,9 @@ test("its UsageError is the one that the main entry exports", async () => {
   const args = ["--input-type=module", "--eval", program];
   expect((await launch(process.execPath, args, { cwd: ROOT }).done).stdout).toBe("true\n");
 });
+
+test("its value is typed from its schema or its tools", async () => {
+  const flags = "--ignoreConfig --noEmit --strict --skipLibCheck --module nodenext --types node";
+  const args = ["tsc", ...flags.split(" "), "test/in-process/types.ts"];
+  expect(await launch("npx", args, { cwd: ROOT }).done).toMatchObject({ code: 0, stdout: "" });
+});
