@@ -4,6 +4,7 @@ import { launch } from "./support/helpers.js";
 
 const MEASURES = [
   "overhead",
+  "in-process",
   "throughput",
   "reading",
   "long-reply",

@@ -20,7 +20,7 @@ import {
   VALID,
 } from "../bench/support/helpers.js";
 
-const FOLDER = "test/histories/v2";
+const FOLDER = "test/histories/v3";
 const scratch = mkdtempSync(join(tmpdir(), "mendloop-"));
 const sending = (send) => ({ limits: { maxDispatches: 1 }, scheduler: { send, offerTool: true } });
 const asksForJob = { toolCalls: [{ name: "dispatch_job", arguments: VALID }] };

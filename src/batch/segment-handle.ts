@@ -75,7 +75,9 @@ export class SegmentHandle {
     let tries = 0;
     const start = () => {
       tries += 1;
-      const options = { args: [request], workflowId, taskQueue, memo: { reasons: [] } };
+      // With these, a listing can pass over a segment without reading its history.
+      const memo = { reasons: [], tasks: [...new Set(request.items.map(({ task }) => task))] };
+      const options = { args: [request], workflowId, taskQueue, memo };
       return client.workflow.start(BATCH_WORKFLOW, {
         ...options,
         workflowIdReusePolicy: "REJECT_DUPLICATE",

@@ -83,7 +83,7 @@ export function buildProgram(): Command {
 
   const report = command(
     "report <results...>",
-    "count, measure and score results; several files go side by side",
+    "count, score, group and compare results",
     () => import("./report.ts"),
   );
   withReportFlags(withJson(report));

@@ -52,6 +52,7 @@ export type SentRequest = RunRequest & { storedInput?: StoredInput };
 
 export function parseRequest(request: unknown, source = "request"): ParsedRequest {
   const parsed = parseOrExplain(requestSchema, request, source);
+  requireDraftForErrors(parsed, source);
   const { input, trace: _trace, ...rest } = parsed;
   let inputBytes, restBytes;
   try {
@@ -68,6 +69,15 @@ export function parseRequest(request: unknown, source = "request"): ParsedReques
   if (restBytes > MAX_BYTES)
     throw new UsageError(`${source}: the draft takes ${restBytes} bytes, over the limit of 1 MB`);
   return parsed;
+}
+
+/** An answer that the caller already has, and what its own validator found wrong with it. */
+export type DraftFields = Pick<RunRequest, "draft" | "draftErrors">;
+
+/** Errors with nothing to apply them to would be dropped, and the caller would think them mended. */
+export function requireDraftForErrors({ draft, draftErrors }: DraftFields, source: string): void {
+  if (draftErrors !== undefined && (draft ?? undefined) === undefined)
+    throw new UsageError(`${source}: draftErrors needs the draft that they were found in; add it`);
 }
 
 /** Throws unless an id that is started again asks for what it asked the first time. */

@@ -1,8 +1,7 @@
 // From a chat completion request to the options of a run.
 import type { RunOptions } from "../client.ts";
 import { type SomeLimits, someLimitsSchema } from "../contract/limits.ts";
-import { parseRequest, requestSchema } from "../contract/request.ts";
-import { requireDraftForErrors } from "../in-process/draft.ts";
+import { parseRequest, requestSchema, requireDraftForErrors } from "../contract/request.ts";
 import { messageOf } from "../support/errors.ts";
 import { defined } from "../support/json.ts";
 import { parseOrExplain } from "../support/parse.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Outcome } from "../contract/outcome.ts";
-import { parseRequest } from "../contract/request.ts";
+import { type DraftFields, parseRequest } from "../contract/request.ts";
 import { UsageError } from "../support/errors.ts";
 import { defined, isObject, type Json } from "../support/json.ts";
 import type { TaskDefinition } from "../task/definition.ts";
@@ -9,7 +9,6 @@ import { checkKey, ratesOf, type ToolTaskDefinition } from "../task/task.ts";
 import type { ToolAnswer } from "../task/toolbox.ts";
 import { toRegistry } from "../turn/registry.ts";
 import { RealClock } from "./clock.ts";
-import { type DraftFields, requireDraftForErrors } from "./draft.ts";
 import { recentTask } from "./recent-tasks.ts";
 import { startInProcess } from "./start.ts";
 
@@ -50,7 +49,6 @@ export async function mend(options: object): Promise<Outcome> {
     );
   const given = options as unknown as MendOptions;
   const { name = "mend", input, draft, draftErrors, signal, ...fields } = withAnInput(given);
-  requireDraftForErrors({ draft, draftErrors }, "mend");
   const task = recentTask({ name, ...fields }, "mend");
   checkKey(task);
   if (task.limits.maxCost !== undefined) await ratesOf(task);

@@ -6,6 +6,7 @@ import { compileJsonSchema, type JsonSchema, unfinishedIssue } from "./json-sche
 import { unwrapped } from "./mistaken-schema.ts";
 import { requireJsonTypes } from "./non-json-types.ts";
 import { PATIENCE_MS } from "./patterns.ts";
+import { isPlainSchema } from "./plain-schema.ts";
 import { toPointer } from "./pointer.ts";
 import { type Shape, shapeOf } from "./shape.ts";
 import { isStandardSchema, issuesOf } from "./standard-schema.ts";
@@ -46,6 +47,7 @@ function fromStandardSchema(standard: StandardSchemaV1, shown?: JsonSchema): Sch
   const json = shown ?? inputSchemaOf(standard) ?? true;
   let feedback = shown === undefined ? undefined : feedbackFrom(shown);
   const errorsIn = (value: Json) => (feedback ??= feedbackIfReadable(json))(value);
+  const isPlain = isPlainSchema(standard);
   let hasStalled = false;
   // The library would stall on every item of a batch, where the JSON Schema answers in linear time.
   const limitFor = (value: Json) =>
@@ -56,7 +58,8 @@ function fromStandardSchema(standard: StandardSchemaV1, shown?: JsonSchema): Sch
     async validate(value) {
       let result;
       try {
-        result = await withinTime(() => standard["~standard"].validate(value), limitFor(value));
+        const validate = () => standard["~standard"].validate(value);
+        result = await (isPlain ? validate() : withinTime(validate, limitFor(value)));
       } catch (error) {
         const unfinished = unfinishedIssue(error);
         hasStalled = true;

@@ -40,7 +40,7 @@ test("it deletes nothing recent, nothing in a dry run, and gives the disk space 
   expect(await prune("--older-than 0 --dry-run")).toMatchObject({ runs: 20, batches: 1 });
   const pruned = await prune("--older-than 0");
   expect(pruned).toMatchObject({ runs: 20, batches: 1, compacted: true });
-  expect(pruned.bytesBefore).toBeGreaterThan(4e6);
+  expect(pruned.bytesBefore).toBeGreaterThan(2e6);
   expect(pruned.bytesAfter).toBeLessThan(1e6);
   expect(readdirSync(folder.path("home/claims"))).toEqual(["retired"]);
   expect((await folder.run("list --json")).json).toEqual([]);

@@ -71,7 +71,7 @@ async function* batchItems(client: Client, filter: RunFilter): AsyncGenerator<Li
   const query = basicConditions(BATCH_WORKFLOW, filter).join(" AND ");
   for await (const { workflowId, memo, ...segment } of eachWorkflow(client, query)) {
     const startedAt = new Date(segment.startedAt).toISOString();
-    const results = await finishedItems(client, workflowId, memo.reasons, filter).catch(
+    const results = await finishedItems(client, workflowId, memo, filter).catch(
       (error: unknown) => {
         if (isOutage(error)) throw error;
         filter.onUnreadable?.(workflowId, error);
@@ -90,11 +90,14 @@ async function* batchItems(client: Client, filter: RunFilter): AsyncGenerator<Li
 async function finishedItems(
   client: Client,
   workflowId: string,
-  memo: Payload | undefined,
-  { reason }: RunFilter,
+  memo: Record<string, Payload>,
+  { reason, task }: RunFilter,
 ) {
-  const reasons = memo && (await decode<string[]>(client, { workflowId }, { payloads: [memo] }));
-  if (reason && reasons && !reasons.includes(reason)) return [];
+  const listIn = (field?: Payload) =>
+    field && decode<string[]>(client, { workflowId }, { payloads: [field] });
+  const [reasons, tasks] = [await listIn(memo.reasons), await listIn(memo.tasks)];
+  if (reason && reasons?.includes(reason) === false) return [];
+  if (task && tasks?.includes(task) === false) return [];
   const recorded = await fetchRecorded(client, workflowId);
   if (reasons) return resultsIn(recorded);
   // A segment of format 1 has no memo, and records no results.

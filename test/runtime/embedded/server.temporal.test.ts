@@ -129,7 +129,7 @@ test("npm start shows a repair and the four stops, and says that they are script
     ),
   ]);
   const [, quoted] = /Part of its output:\s*```text\n(.*?)```/s.exec(
-    readFileSync(`${ROOT}README.md`, "utf8"),
+    readFileSync(`${ROOT}docs/outcomes.md`, "utf8"),
   );
   expect(stdout).toContain(quoted);
 });
