@@ -18,13 +18,12 @@ const MAIN_ARMS = ["auto", "feedback", "resample"];
 const ALL_ARMS = [...MAIN_ARMS, "fields", "hint"];
 /** The model, the set, the range of its held-out rows, the arms, and how many rows the peers get. */
 const CELLS = [
-  ["smollm2-1.7b", "entities", [0, 40], ALL_ARMS, 20],
+  ["smollm2-1.7b", "entities", [0, 40], ALL_ARMS, 12],
   ["smollm2-1.7b", "entities", [40, 110], MAIN_ARMS],
-  ["smollm2-1.7b", "judge-pairs", [0, 40], MAIN_ARMS],
+  ["smollm2-1.7b", "judge-pairs", [0, 48], MAIN_ARMS],
   ["smollm2-1.7b", "tool-calls", [0, 12], ALL_ARMS],
   ["smollm2-1.7b", "entities", [110, 150], MAIN_ARMS],
-  ["smollm3-3b", "judge-pairs", [0, 32], ALL_ARMS, 8],
-  ["smollm3-3b", "entities", [0, 30], MAIN_ARMS, 8],
+  ["smollm3-3b", "judge-pairs", [0, 32], ALL_ARMS],
   ["smollm3-3b", "tool-calls", [0, 8], ALL_ARMS],
 ];
 
