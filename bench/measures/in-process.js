@@ -50,6 +50,7 @@ async function callTimes() {
   const contestants = {
     ...mendVariants(settings),
     "AI SDK": aiSdk.prepare(settings),
+    "AI SDK, an equal zod schema": aiSdk.prepare({ ...settings, newSchemas: true }),
     LangChain: langchain.prepare(settings),
     "pydantic-ai": pydanticAi.prepare(settings),
     [FLOOR]: plainFetch(settings.baseUrl),

@@ -19,9 +19,13 @@ function setUp({ baseUrl, ...task }) {
   return { model, output: Output.object({ schema: zodOf(task) }) };
 }
 
-export function prepare({ deadlineMs, ...task }) {
-  const settings = setUp(task);
+/** With `newSchemas`, each call gets a schema object of its own, as where it is written inline. */
+export function prepare({ deadlineMs, newSchemas, ...task }) {
+  const shared = setUp(task);
+  const zod = zodOf(task);
   return settled(async (prompt) => {
+    const output = newSchemas ? Output.object({ schema: zod.extend({}) }) : shared.output;
+    const settings = { ...shared, output };
     const abortSignal = AbortSignal.timeout(deadlineMs);
     const messages = [{ role: "user", content: prompt }];
     try {

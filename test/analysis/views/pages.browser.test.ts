@@ -141,9 +141,7 @@ test("Temporal UI filters to deadline stops, and a run's page says why it stoppe
   });
 
   await page.getByRole("tab", { name: /User Metadata/ }).click();
-  await expect
-    .poll(everyText)
-    .toMatch(/repair_exhausted: deadline.*int_type.*Next: \w/s);
+  await expect.poll(everyText).toMatch(/repair_exhausted: deadline.*int_type.*Next: \w/s);
 
   await page.goto(`${workflows}/hostile`);
   await page.getByRole("tab", { name: /User Metadata/ }).click();
