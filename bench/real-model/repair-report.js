@@ -42,6 +42,7 @@ function showRepairs(title, all, arms) {
   const firsts = trials.filter(({ first }) => first).length;
   const line = (arm) => {
     const of = (part) => sum(failures, (trial) => trial[arm][part]);
+    const perValid = (tokens) => (of("valid") > 0 ? fixed(tokens / of("valid"), 0) : "-");
     const gain = (trial) => trial[arm].score - trial.resample.score;
     const average = mean(failures, gain);
     const variance = sum(failures, (trial) => (gain(trial) - average) ** 2) / (failures.length - 1);
@@ -49,8 +50,8 @@ function showRepairs(title, all, arms) {
     return [
       arm,
       of("valid"),
-      fixed(of("outputTokens") / of("valid"), 0),
-      fixed((of("inputTokens") + of("outputTokens")) / of("valid"), 0),
+      perValid(of("outputTokens")),
+      perValid(of("inputTokens") + of("outputTokens")),
       fixed(of("score") / failures.length, 2),
       `${fixed(average, 2)} ± ${fixed(margin, 2)}`,
     ];
