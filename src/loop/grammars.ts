@@ -1,6 +1,7 @@
 // The schemas that a provider holds a repair's reply to, where that is not the whole value.
 import type { WrongField } from "../contract/calls.ts";
 import type { JsonSchema } from "../contract/messages.ts";
+import { objectOf } from "../support/object-schema.ts";
 
 /** Providers take only an object at the root, so a patch's list of operations goes under this key. */
 export const PATCH_KEY = "operations";
@@ -31,6 +32,5 @@ export function patchGrammar(fields?: WrongField[]): JsonSchema {
 }
 
 function closedObject(properties: Record<string, JsonSchema>): JsonSchema {
-  const required = Object.keys(properties);
-  return { type: "object", properties, required, additionalProperties: false };
+  return { ...objectOf(properties), additionalProperties: false };
 }

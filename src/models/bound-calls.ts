@@ -1,6 +1,7 @@
 // Ollama does not hold a tool call to its schema, and llama.cpp lets any text come before one. Both
 // hold a reply to a schema, so a call that must keep to its grammar is asked for as the reply.
 import type { JsonSchema, Tool } from "../contract/messages.ts";
+import { objectOf } from "../support/object-schema.ts";
 import { valueAt } from "../validation/pointer.ts";
 import { parseValue } from "../validation/reader/parser.ts";
 import type { Client, ModelReply } from "./model.ts";
@@ -18,11 +19,6 @@ export function withBoundCalls(client: Client): Client {
 
 /** Providers take no union at the root. */
 function oneCallOf(tools: Tool[]): JsonSchema {
-  const objectOf = (properties: object) => ({
-    type: "object",
-    properties,
-    required: Object.keys(properties),
-  });
   const calls = tools.map(({ name, parameters }) =>
     objectOf({ name: { enum: [name] }, arguments: parameters }),
   );

@@ -11,13 +11,12 @@ import type { ToolAnswer, Toolbox } from "../task/toolbox.ts";
 import { type Reading, readReply } from "../validation/reader/read-reply.ts";
 import { wrapperIn } from "../validation/reader/wrapper.ts";
 import type { Schema } from "../validation/schema.ts";
-import { shapeOf } from "../validation/shape.ts";
+import { ANY_OBJECT } from "../validation/shape.ts";
 import { argumentsText, problemOf } from "./envelope.ts";
 import { judge, policyBeforeSchema } from "./judge.ts";
 import type { ReadTurn, TurnCase } from "./read-turn.ts";
 import { invalid } from "./rejection.ts";
 
-const ANY_OBJECT = shapeOf({ type: "object" });
 const EMPTY = issue("empty", "The reply is empty.");
 const CALLS_CUT_OFF = issue(
   "truncated",

@@ -9,7 +9,7 @@ import { type Json, jsonBytes } from "../support/json.ts";
 import { quotableInput } from "../task/prompt.ts";
 import { type Reading, readReply } from "../validation/reader/read-reply.ts";
 import { wrapperIn } from "../validation/reader/wrapper.ts";
-import { type Shape, shapeOf } from "../validation/shape.ts";
+import { ANY_OBJECT, type Shape } from "../validation/shape.ts";
 import { edited, shapeWithEdits } from "./edits.ts";
 import { type Envelope, openEnvelope } from "./envelope.ts";
 import { type Case, judge, policyBeforeSchema } from "./judge.ts";
@@ -27,8 +27,6 @@ export interface ReadTurn {
   text: string;
   recovered?: string[];
 }
-
-const ANY_OBJECT = shapeOf({ type: "object" });
 
 const asksForEdits = ({ repair }: TurnCase) => repair === "patch" || repair === "fields";
 const fieldsAsked = ({ repair, rejection }: TurnCase) =>

@@ -72,3 +72,5 @@ function typesOf(part: Record<string, unknown>): unknown[] {
   );
   return part.items === undefined && part.prefixItems === undefined ? types : [...types, "array"];
 }
+
+export const ANY_OBJECT = shapeOf({ type: "object" });

@@ -4,6 +4,7 @@ import type { Narrowed } from "../../contract/calls.ts";
 import type { JsonSchema } from "../../contract/messages.ts";
 import type { Issue } from "../../contract/outcome.ts";
 import { isObject } from "../../support/json.ts";
+import { objectOf } from "../../support/object-schema.ts";
 import { keysOf, valueAt } from "../../validation/pointer.ts";
 import type { Project } from "./plan.ts";
 import { isTestPath } from "./related-tests.ts";
@@ -15,11 +16,6 @@ const TEXT = { type: "string" };
 const oneOf = (values: string[]) =>
   values.length > 0 && values.length <= MOST_PATHS ? { ...TEXT, enum: [...new Set(values)] } : TEXT;
 const listOf = (items: JsonSchema, minItems = 1) => ({ type: "array", minItems, items });
-const objectOf = (properties: Record<string, JsonSchema>, required = Object.keys(properties)) => ({
-  type: "object",
-  properties,
-  required,
-});
 
 /** `rejected` is absent before the first answer. Its value may have any shape. */
 export async function planGrammars(
