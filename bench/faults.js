@@ -1,4 +1,4 @@
-// A seeded fault campaign: runs under kill -9, dropped replies, 429s, 5xx and hangs.
+// A seeded fault campaign: runs under kill -9, broken streams, dropped replies, 429s, 5xx and hangs.
 // usage: node bench/faults.js [--runs N] [--seed N] [--break-order]
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,8 +7,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { createClient } from "mendloop";
 import { Fleet } from "./faults/fleet.js";
+import { askGateway, GATEWAY_KEY } from "./faults/gateway-client.js";
 import { violationsOf } from "./faults/judge.js";
-import { LIMITS, startWorld } from "./faults/world.js";
+import { LIMITS, SPARE, startWorld } from "./faults/world.js";
 import { CLI, evalJob, ROOT, seeded } from "./support/helpers.js";
 import { inParallel } from "./support/measure.js";
 
@@ -25,7 +26,7 @@ const scratch = mkdtempSync(join(tmpdir(), "mendloop-faults-"));
 const client = await createClient({ home: join(scratch, "home") });
 const serverState = () => JSON.parse(readFileSync(join(scratch, "home/server.json"), "utf8"));
 
-const kills = { worker: 0, server: 0, duringSend: 0 };
+const kills = { worker: 0, gateway: 0, server: 0, duringSend: 0 };
 const world = await startWorld(flags.seed, (sender) => random() < 0.5 && killWorker(sender));
 const taskFiles = [true, false].map((deduplicates) => {
   const scheduler = {
@@ -33,11 +34,12 @@ const taskFiles = [true, false].map((deduplicates) => {
     url: world.schedulerUrl(deduplicates),
     deduplicates,
     offerTool: true,
-    tokenEnv: "WORKER_NAME",
+    tokenEnv: "MEMBER_NAME",
   };
   const task = evalJob({
     name: taskName(deduplicates),
     model: world.model,
+    fallback: { ...world.model, name: SPARE },
     limits: LIMITS,
     scheduler,
   });
@@ -48,14 +50,35 @@ const env = {
   TEMPORAL_ADDRESS: `127.0.0.1:${serverState().port}`,
   MENDLOOP_HOME: join(scratch, "home"),
 };
-const fleet = await Fleet.start(flags["break-order"] ? brokenBuild() : CLI, taskFiles, env);
+const cli = flags["break-order"] ? brokenBuild() : CLI;
+const workers = await Fleet.start({
+  size: 3,
+  args: [cli, "worker", ...taskFiles, "--metrics=off"],
+  env,
+  ready: /Serving/,
+});
+const gateways = await Fleet.start({
+  size: 2,
+  args: [
+    cli,
+    "serve",
+    "--port=0",
+    `--base-url=${world.model.baseUrl}`,
+    `--deadline=${LIMITS.deadline}`,
+    `--max-attempts=${LIMITS.maxAttempts}`,
+    `--max-transport-retries=${LIMITS.maxTransportRetries}`,
+  ],
+  env: { ...env, MENDLOOP_SERVE_KEY: GATEWAY_KEY },
+  ready: /Base URL: (\S+)\n/,
+});
 
 let over = false;
 const chaos = (async () => {
   for (let tick = 1; !over; tick += 1) {
     await sleep(1000 + 3000 * random());
-    if (tick % 5 !== 3) killWorker(fleet.anyReady(random));
-    else killServer();
+    if (tick % 5 === 3) killServer();
+    else if (tick % 5 === 1) killGateway();
+    else killWorker(workers.anyReady(random)?.name);
   }
 })();
 // How many kills land in a send depends on how fast workers restart, so a slow machine adds runs.
@@ -66,17 +89,16 @@ while (
 ) {
   const done = runs.length;
   const count = done === 0 ? atLeast.runs : Math.ceil(atLeast.runs / 2);
-  runs.push(
-    ...(await inParallel(count, 25, (index) =>
-      runToItsEnd(`run-${done + index}`, taskName(index % 4 > 0)),
-    )),
-  );
+  runs.push(...(await inParallel(count, 25, (index) => runToItsEnd(done + index))));
 }
 over = true;
 await chaos;
 // Anything still on its way to the scheduler must show up in its log.
 await sleep(3000);
-await fleet.stop();
+const violations = runs.flatMap((run) =>
+  violationsOf(run, world.logOf(run.id)).map((rule) => `${run.id}: ${rule}`),
+);
+await Promise.all([workers.stop(), gateways.stop()]);
 await client.close();
 world.close();
 rmSync(scratch, { recursive: true });
@@ -84,20 +106,26 @@ rmSync(scratch, { recursive: true });
 const ends = {};
 for (const { outcome } of runs)
   ends[outcome?.reason ?? outcome?.status] = (ends[outcome?.reason ?? outcome?.status] ?? 0) + 1;
-const violations = runs.flatMap((run) =>
-  violationsOf(run, world.logs).map((rule) => `${run.id}: ${rule}`),
-);
+const throughGateway = runs.filter(({ answer }) => answer).length;
+const onFallback = runs.filter(({ outcome }) =>
+  outcome?.steps.some(({ model }) => model === SPARE),
+).length;
 console.log({
   seed: flags.seed,
   runs: runs.length,
   ends,
+  throughGateway,
+  onFallback,
   kills,
   ...world.totals(),
   violations: violations.length,
 });
 console.log(violations.slice(0, 10).join("\n"));
 
-const weak = (ends.dispatched ?? 0) < runs.length / 2 || kills.duringSend < atLeast.killsDuringSend;
+const weak =
+  (ends.dispatched ?? 0) + (ends.accepted_draft ?? 0) < runs.length / 2 ||
+  kills.duringSend < atLeast.killsDuringSend ||
+  [throughGateway, onFallback, kills.gateway, world.totals().streamsBroken].includes(0);
 if (flags["break-order"]) {
   console.log(
     violations.length > 0
@@ -106,8 +134,7 @@ if (flags["break-order"]) {
   );
   process.exitCode = violations.length > 0 ? 0 : 1;
 } else {
-  if (weak)
-    console.log("Too few runs were dispatched, or too few kills hit a send, for this to count.");
+  if (weak) console.log("Too few runs had a value, or met one of the faults, for this to count.");
   process.exitCode = violations.length > 0 || weak ? 1 : 0;
 }
 
@@ -117,9 +144,13 @@ function taskName(deduplicates) {
 
 function killWorker(name) {
   const sending = world.isSending(name);
-  if (!fleet.kill(name)) return;
+  if (!workers.kill(name)) return;
   kills.worker += 1;
   if (sending) kills.duringSend += 1;
+}
+
+function killGateway() {
+  if (gateways.kill(gateways.anyReady(random)?.name)) kills.gateway += 1;
 }
 
 /** The client's lease brings it back. */
@@ -133,21 +164,28 @@ function killServer() {
 }
 
 /** As an orchestrator would: on any error, ask for the same id again. */
-async function runToItsEnd(id, task) {
+async function runToItsEnd(number) {
+  const id = `run-${number}`;
   for (
     const giveUpAt = Date.now() + 10 * LIMITS.deadline;
     Date.now() < giveUpAt;
     await sleep(300)
   ) {
     try {
-      const outcome = await client.run(task, { id, input: id, dispatch: true, limits: LIMITS });
+      const ended = await (number % 5 === 4
+        ? askGateway(gateways.anyReady(random).url, id, number % 2 === 0)
+        : askWorkers(id, taskName(number % 4 > 0)));
       const { startTime } = await client.temporal.workflow.getHandle(id).describe();
-      return { id, outcome, deadlineAt: startTime.getTime() + LIMITS.deadline };
+      return { id, ...ended, deadlineAt: startTime.getTime() + LIMITS.deadline };
     } catch {
-      // The server, or every worker, is down.
+      // The server, the gateway or every worker is down.
     }
   }
   return { id };
+}
+
+async function askWorkers(id, task) {
+  return { outcome: await client.run(task, { id, input: id, dispatch: true, limits: LIMITS }) };
 }
 
 /** A copy of the build that sends first, and reserves only once the scheduler has confirmed. */

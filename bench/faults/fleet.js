@@ -1,48 +1,44 @@
 import { launch } from "../support/helpers.js";
 
-const SIZE = 3;
-
-/** Worker processes, each replaced as soon as it is killed or dies. */
+/** Processes of one command, each replaced as soon as it is killed or dies. */
 export class Fleet {
-  #workers = new Map();
+  #members = new Map();
   #started = 0;
   #stopped = false;
 
-  static async start(cli, taskFiles, env) {
-    const fleet = Object.assign(new Fleet(), { cli, taskFiles, env });
-    await Promise.all(Array.from({ length: SIZE }, () => fleet.#add()));
+  /** A member is ready once it prints `ready`, whose first group is its address, if it has one. */
+  static async start({ size, args, env, ready }) {
+    const fleet = Object.assign(new Fleet(), { size, args, env, ready });
+    await Promise.all(Array.from({ length: size }, () => fleet.#add()));
     return fleet;
   }
 
-  #ready = () => [...this.#workers].filter(([, { ready }]) => ready).map(([name]) => name);
+  #ready = () => [...this.#members.values()].filter(({ ready }) => ready);
 
   anyReady(random) {
-    const names = this.#ready();
-    return names[Math.floor(random() * names.length)];
+    const members = this.#ready();
+    return members[Math.floor(random() * members.length)];
   }
 
   /** Kills only a whole fleet's member, so that work also gets done. */
   kill(name) {
-    const worker = this.#workers.get(name);
-    if (!worker || this.#ready().length < SIZE) return false;
-    worker.ready = false;
-    return worker.child.kill("SIGKILL");
+    const member = this.#members.get(name);
+    if (!member || this.#ready().length < this.size) return false;
+    member.ready = false;
+    return member.child.kill("SIGKILL");
   }
 
   async stop() {
     this.#stopped = true;
-    await Promise.all([...this.#workers.values()].map((worker) => worker.kill()));
+    await Promise.all([...this.#members.values()].map((member) => member.kill()));
   }
 
   async #add() {
-    const name = `worker-${++this.#started}`;
-    const worker = launch(
-      process.execPath,
-      [this.cli, "worker", ...this.taskFiles, "--metrics=off"],
-      { env: { ...this.env, WORKER_NAME: name } },
-    );
-    this.#workers.set(name, worker);
-    void worker.done.then(() => this.#workers.delete(name) && !this.#stopped && this.#add());
-    worker.ready = await worker.said(/Serving/).catch(() => false);
+    const name = `member-${++this.#started}`;
+    const member = launch(process.execPath, this.args, { env: { ...this.env, MEMBER_NAME: name } });
+    this.#members.set(name, Object.assign(member, { name }));
+    void member.done.then(() => this.#members.delete(name) && !this.#stopped && this.#add());
+    const said = await member.said(this.ready).catch(() => undefined);
+    Object.assign(member, { ready: Boolean(said), url: said?.[1] });
   }
 }
