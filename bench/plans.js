@@ -5,7 +5,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { buildReport, createClient, definePlanTask } from "mendloop";
-import { drawTable, fraction } from "../dist/analysis/views/table.js";
+import { fraction } from "../dist/analysis/views/numbers.js";
+import { drawTable } from "../dist/analysis/views/table.js";
 import { BRANCHES, FILES, GOAL, makeRepository, SETTINGS } from "./support/helpers.js";
 
 const text = { type: "string" };
@@ -31,7 +32,11 @@ const task = definePlanTask({
 });
 
 // The same model, but each completion meets one 503 first.
-const model = await task.loadModel();
+async function model(request) {
+  const answered = await task.models[0].ask(request, { timeLeft: () => task.limits.deadline });
+  if (answered.kind === "fault") throw new Error(answered.message);
+  return answered;
+}
 const faulted = new Set();
 const flaky = definePlanTask({
   ...settings,

@@ -9,10 +9,10 @@ import { DEFAULT_TASK_QUEUE } from "./contract/names.ts";
 import type { Outcome } from "./contract/outcome.ts";
 import { parseRequest, type RunRequest } from "./contract/request.ts";
 import type { RunHandle } from "./runtime/run-handle.ts";
-import { requireServable } from "./runtime/servable.ts";
 import { openSession, type SessionOptions } from "./runtime/session.ts";
+import { requireSignal } from "./support/aborts.ts";
 import { UsageError } from "./support/errors.ts";
-import type { AnyTask, Task } from "./task/task.ts";
+import { type AnyTask, requireRunnable, type Task } from "./task/task.ts";
 import { callerTrace } from "./tracing/context.ts";
 
 export interface ClientOptions extends SessionOptions {
@@ -70,7 +70,7 @@ export async function createClient({
 }: ClientOptions = {}): Promise<Client> {
   if (tasks && taskQueue)
     throw new UsageError("give tasks to serve here, or the taskQueue of running workers, not both");
-  await requireServable(tasks ?? []);
+  for (const task of tasks ?? []) await requireRunnable(task);
   const session = await openSession(options);
   const [{ OwnWorkers }, { Runs }, { BatchRun }] = await Promise.all([
     import("./runtime/own-workers.ts"),
@@ -105,8 +105,7 @@ export async function createClient({
   let closing: Promise<void> | undefined;
 
   const start: Runner["start"] = async (task, { id, signal, ...rest } = {}) => {
-    if (signal && !(signal instanceof AbortSignal))
-      throw new UsageError("signal: give an AbortSignal, such as an AbortController's signal");
+    requireSignal(signal);
     const trace = rest.trace ?? (await callerTrace());
     const request = parseRequest({ task: nameOf(task, tasks), ...rest, trace });
     const workflowId = id === undefined ? `${request.task}-${randomUUID()}` : checkedId(id);

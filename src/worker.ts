@@ -3,10 +3,9 @@ import "./support/refuse-bundling.ts";
 import type { WorkerPlugin } from "@temporalio/worker";
 import { type ActivityOptions, createActivities } from "./activities/index.ts";
 import { DEFAULT_TASK_QUEUE } from "./contract/names.ts";
-import { requireServable } from "./runtime/servable.ts";
 import { serveTasks } from "./runtime/serving.ts";
 import { openSession, type SessionOptions } from "./runtime/session.ts";
-import type { AnyTask } from "./task/task.ts";
+import { type AnyTask, requireRunnable } from "./task/task.ts";
 
 export { type ActivityOptions, createActivities };
 export { optionsForServer } from "./runtime/embedded/protection.ts";
@@ -35,7 +34,7 @@ export async function startWorker({
   taskQueue = DEFAULT_TASK_QUEUE,
   ...options
 }: WorkerOptions): Promise<RunningWorker> {
-  await requireServable(tasks);
+  for (const task of tasks) await requireRunnable(task);
   const session = await openSession(options);
   try {
     const serving = await serveTasks(session, tasks, { taskQueue });

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { isCorrect } from "../../dist/analysis/correctness.js";
+import { isCorrect } from "../../dist/analysis/experiment/correctness.js";
 
 export const linesOf = (path) =>
   readFileSync(path, "utf8")

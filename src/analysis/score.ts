@@ -45,7 +45,7 @@ export function scoreMarks(all: Mark[], scale: Scale, against?: string): Figures
       categories &&
       agreementOf(
         against!,
-        marks.map((mark) => categories.get(mark)!),
+        marks.map((mark) => categories.get(mark)),
         categories.names,
       ),
   });

@@ -1,9 +1,6 @@
 // The flags of the commands that run a batch or read its results.
 import type { Command } from "commander";
-import { list, number } from "./flags.ts";
-
-/** Unlike `list`, it leaves commas alone, as a column's name may have one. */
-export const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
+import { list, number, repeated } from "./flags.ts";
 
 export function withBatchFlags(command: Command): Command {
   return command

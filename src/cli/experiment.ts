@@ -1,6 +1,6 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { analyseExperiment } from "../analysis/experiment.ts";
+import { analyseExperiment } from "../analysis/experiment/analyse.ts";
 import { type Design, designExperiment } from "../analysis/experiment/design.ts";
 import {
   checkExpectations,

@@ -35,6 +35,9 @@ export const list = (text: string, earlier: string[] = []) => [
   ...text.split(",").map((part) => part.trim()),
 ];
 
+/** Unlike `list`, it leaves commas alone, as a column's name may have one. */
+export const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
+
 export function withJson(command: Command): Command {
   return command.option("--json", "print JSON and nothing else");
 }

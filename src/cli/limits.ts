@@ -2,7 +2,7 @@ import { z } from "zod";
 import { adviseLimits, type LimitInputs } from "../analysis/limits.ts";
 import type { Report } from "../analysis/report.ts";
 import { drawLimits } from "../analysis/views/limits.ts";
-import { estimate, time } from "../analysis/views/table.ts";
+import { estimate, time } from "../analysis/views/numbers.ts";
 import { durationSchema } from "../contract/limits.ts";
 import { UsageError } from "../support/errors.ts";
 import { parseOrExplain } from "../support/parse.ts";

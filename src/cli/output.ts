@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { printable } from "../analysis/views/table.ts";
+import { printable } from "../support/text.ts";
 import { EXIT } from "./exit.ts";
 
 export interface OutputFlags {

@@ -4,7 +4,7 @@ import { Command, Option } from "commander";
 import { DEFAULT_TASK_QUEUE } from "../contract/names.ts";
 import { FAILURE_REASONS, STATUSES, STOP_REASONS } from "../contract/status.ts";
 import { withBatchFlags, withReportFlags, withResultsFlags } from "./batch-flags.ts";
-import { list, number, seconds, withJson, withQueue, withTaskFlags } from "./flags.ts";
+import { list, number, repeated, seconds, withJson, withQueue, withTaskFlags } from "./flags.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<
   string,
@@ -48,7 +48,7 @@ export function buildProgram(): Command {
     .option(
       "--attach <field>",
       "read the file that this field of the input names, for an image or file part; repeatable",
-      list,
+      repeated,
     )
     .option("--id <id>", "starting an id again joins its run, or gives its recorded outcome")
     .option("--draft <file>", "a reply to validate as attempt 1; - is stdin")

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { printable } from "../analysis/views/table.ts";
 import { parseJson } from "../batch/files/json-rows.ts";
 import { type Outcome, outcomeSchema } from "../contract/outcome.ts";
 import { mayHaveDispatched, succeeded } from "../contract/status.ts";
@@ -10,6 +9,7 @@ import { reconcile as settle, type Reconciled } from "../schedulers/reconcile.ts
 import { UsageError } from "../support/errors.ts";
 import { parseOrExplain } from "../support/parse.ts";
 import { openSource, readAll } from "../support/text-file.ts";
+import { printable } from "../support/text.ts";
 import { withSession } from "./connect.ts";
 import { EXIT } from "./exit.ts";
 import { type OutputFlags, printResult } from "./output.ts";

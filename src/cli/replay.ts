@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { drawOutcome, drawStep } from "../analysis/views/run.ts";
-import { printable } from "../analysis/views/table.ts";
 import { converterForFiles } from "../runtime/embedded/protection.ts";
 import { historyOf } from "../runtime/history/read-run.ts";
 import { parseHistory, type Replayed, replayHistory, stateOf } from "../runtime/history/replay.ts";
 import { UsageError } from "../support/errors.ts";
 import { openSource, readAll } from "../support/text-file.ts";
+import { printable } from "../support/text.ts";
 import type { Decision } from "../workflows/operation/observe.ts";
 import { configuredConverter, withSession } from "./connect.ts";
 import { EXIT } from "./exit.ts";

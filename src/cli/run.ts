@@ -10,7 +10,7 @@ import type { RunHandle } from "../runtime/run-handle.ts";
 import { UsageError } from "../support/errors.ts";
 import { openSource, readAll } from "../support/text-file.ts";
 import { duration } from "../support/text.ts";
-import { usesInput } from "../task/prompt.ts";
+import { usesInput } from "../task/prompt-templates.ts";
 import { isTemplated } from "../task/task.ts";
 import { withClient } from "./connect.ts";
 import { exitCodeOf } from "./exit.ts";

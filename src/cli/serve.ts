@@ -8,7 +8,7 @@ import { UsageError } from "../support/errors.ts";
 import { defined } from "../support/json.ts";
 import { parseOrExplain } from "../support/parse.ts";
 import { homeDirectory } from "../support/paths.ts";
-import { checkKey, ratesOf } from "../task/task.ts";
+import { ratesOf, requireRunnable } from "../task/task.ts";
 import { withClient } from "./connect.ts";
 import { EXIT } from "./exit.ts";
 import { onInterrupt, type OutputFlags, printResult } from "./output.ts";
@@ -28,7 +28,7 @@ export default async function serve(flags: Flags): Promise<number> {
   };
   const settings = settingsOf(flags);
   const task = gatewayTask(settings);
-  checkKey(task);
+  await requireRunnable(task);
   if (flags.model && task.limits.maxCost !== undefined) await ratesOf(task);
   const { key, file } = serveKey(homeDirectory());
 

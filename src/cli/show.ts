@@ -1,11 +1,10 @@
 import { drawCall } from "../analysis/views/call.ts";
 import { cutBy, drawEntry, drawOutcome, drawStep } from "../analysis/views/run.ts";
-import { printable } from "../analysis/views/table.ts";
 import type { Step } from "../contract/outcome.ts";
 import { type CallRecord, callRecordOf, replyOf, turnsOf } from "../runtime/history/attempts.ts";
 import { historyOf, readRun, type RunRecord } from "../runtime/history/read-run.ts";
 import { UsageError } from "../support/errors.ts";
-import { clip, duration, plural } from "../support/text.ts";
+import { clip, duration, plural, printable } from "../support/text.ts";
 import type { Recorded } from "../temporal/records.ts";
 import { withSession } from "./connect.ts";
 import { EXIT } from "./exit.ts";

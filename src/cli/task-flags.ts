@@ -3,12 +3,12 @@ import { extname } from "node:path";
 import { limitsSchema, type SomeLimits, someLimitsSchema } from "../contract/limits.ts";
 import { isModelSpec } from "../models/callable.ts";
 import type { ModelSpec } from "../models/providers.ts";
-import { UsageError } from "../support/errors.ts";
+import { messageOf, UsageError } from "../support/errors.ts";
 import { defined } from "../support/json.ts";
 import { parseOrExplain } from "../support/parse.ts";
 import type { TaskDefinition } from "../task/definition.ts";
 import { loadTasks } from "../task/files/task-file.ts";
-import { type AnyTask, buildTask, checkKey, ratesOf } from "../task/task.ts";
+import { type AnyTask, buildTask, requireRunnable } from "../task/task.ts";
 import { slipsIn } from "../validation/slips.ts";
 import { isStandardSchema } from "../validation/standard-schema.ts";
 import { note } from "./output.ts";
@@ -58,7 +58,7 @@ export async function loadEdited(path: string, flags: TaskFlags): Promise<AnyTas
         limits: { ...definition.limits, ...limits },
       },
       `${path} with these flags`,
-      resolveFrom,
+      { resolveFrom },
     ),
   );
 }
@@ -140,12 +140,9 @@ export async function targetOf(
   return { name: task?.name ?? path, task, limits: limitFlags(flags), serve: { taskQueue } };
 }
 
-/** Throws if a key is not set, or a price is unknown under a limit on cost. */
-export async function requireUsable(task: AnyTask, path: string): Promise<void> {
-  try {
-    checkKey(task);
-    if (task.limits.maxCost !== undefined) await ratesOf(task);
-  } catch (error) {
-    throw new UsageError(`${path}: ${(error as Error).message}`);
-  }
+/** As `requireRunnable`, naming the task's file. */
+export function requireUsable(task: AnyTask, path: string): Promise<void> {
+  return requireRunnable(task).catch((error: unknown) => {
+    throw new UsageError(`${path}: ${messageOf(error)}`);
+  });
 }

@@ -46,6 +46,7 @@ export function fault(code: FaultCode, message: string, retryAfterMs?: number): 
 }
 
 export const EXPIRED = fault("expired", "The deadline passed during the call.");
+export const NOT_STARTED = fault("not_started", "The deadline passed before the call began.");
 
 export function traitsOf(code: string | undefined): (typeof FAULTS)[FaultCode] | undefined {
   return code !== undefined && Object.hasOwn(FAULTS, code) ? FAULTS[code as FaultCode] : undefined;

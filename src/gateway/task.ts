@@ -1,6 +1,7 @@
 // The one task that a gateway serves. Each run's input brings its own chat, schema, tools and settings.
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { sharingModels } from "../in-process/recent.ts";
 import { type ModelSpec, providerOf } from "../models/providers.ts";
 import { UsageError } from "../support/errors.ts";
 import { parseOrExplain } from "../support/parse.ts";
@@ -51,28 +52,30 @@ export function gatewayTask(gateway: GatewaySettings): GatewayTask {
     ...CACHE,
     sizeCalculation: (_task, key) => key.length,
   });
+  const modelFor = sharingModels();
+  const taskWith = (settings: RequestSettings, source: string) =>
+    buildTask(definitionWith(gateway, settings), source, { modelFor });
   return {
-    ...taskWith(gateway, { model: gateway.upstream.name ?? "any", tools: [] }, "serve"),
+    ...taskWith({ model: gateway.upstream.name ?? "any", tools: [] }, "serve"),
     forInput(input) {
       const { messages: _messages, ...settings } = (input ?? {}) as GatewayInput;
       const key = JSON.stringify(settings);
       const task =
         derived.get(key) ??
-        taskWith(gateway, parseOrExplain(settingsSchema, settings, "request"), "request");
+        taskWith(parseOrExplain(settingsSchema, settings, "request"), "request");
       derived.set(key, task);
       return task;
     },
   };
 }
 
-function taskWith(
+function definitionWith(
   { upstream, ...own }: GatewaySettings,
   { model, passedOn, ...asked }: RequestSettings,
-  source: string,
-): AnyTask {
+): TaskDefinition {
   const provider = providerOf(upstream);
   const caps = [own.maxOutputTokens ?? [], asked.maxOutputTokens ?? []].flat();
-  const definition = {
+  return {
     ...asked,
     ...own,
     messages: "{{input.messages}}",
@@ -80,7 +83,6 @@ function taskWith(
     maxOutputTokens: caps.length > 0 ? Math.min(...caps) : undefined,
     providerOptions: passedOn && providerOptionsFor(provider, passedOn),
   };
-  return buildTask(definition, source);
 }
 
 /** Other providers put the name in the path of the address, which a request must not steer. */

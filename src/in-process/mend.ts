@@ -5,11 +5,11 @@ import { UsageError } from "../support/errors.ts";
 import { defined, isObject, type Json } from "../support/json.ts";
 import type { TaskDefinition } from "../task/definition.ts";
 import { toMessages } from "../task/messages.ts";
-import { checkKey, ratesOf, type ToolTaskDefinition } from "../task/task.ts";
+import { requireRunnable, type ToolTaskDefinition } from "../task/task.ts";
 import type { ToolAnswer } from "../task/toolbox.ts";
 import { toRegistry } from "../turn/registry.ts";
 import { RealClock } from "./clock.ts";
-import { recentTask } from "./recent-tasks.ts";
+import { recentTask } from "./recent.ts";
 import { startInProcess } from "./start.ts";
 
 interface CallFields<Input> extends DraftFields {
@@ -50,8 +50,7 @@ export async function mend(options: object): Promise<Outcome> {
   const given = options as unknown as MendOptions;
   const { name = "mend", input, draft, draftErrors, signal, ...fields } = withAnInput(given);
   const task = recentTask({ name, ...fields }, "mend");
-  checkKey(task);
-  if (task.limits.maxCost !== undefined) await ratesOf(task);
+  await requireRunnable(task);
   return startInProcess({
     tasks: toRegistry([task]),
     operation: `${name}-${randomUUID()}`,

@@ -3,12 +3,11 @@ import type { Call } from "../contract/calls.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import type { RunRequest } from "../contract/request.ts";
 import { runLoop } from "../loop/loop.ts";
-import { outcomeUnbegun } from "../loop/outcome.ts";
+import { outcomeCancelledUnbegun, outcomeUnbegun } from "../loop/outcome.ts";
 import type { Ports } from "../loop/ports.ts";
 import { type LiveProgress, Run } from "../loop/run.ts";
 import { Stop } from "../loop/stop.ts";
-import { onAbort } from "../support/aborts.ts";
-import { UsageError } from "../support/errors.ts";
+import { onAbort, requireSignal } from "../support/aborts.ts";
 import { dispatch } from "../turn/dispatch.ts";
 import { gather } from "../turn/gather.ts";
 import { pinTask } from "../turn/pin.ts";
@@ -37,17 +36,15 @@ export interface InProcessRun {
 
 export function startInProcess(setup: InProcessSetup): InProcessRun {
   const { tasks, operation, request, clock, signal } = setup;
-  if (signal && !(signal instanceof AbortSignal))
-    throw new UsageError("signal: give an AbortSignal, such as an AbortController's signal");
+  requireSignal(signal);
   const startedAt = clock.now();
   let run: Run | undefined;
 
   const toItsEnd = async (): Promise<Outcome> => {
-    const unbegun = (stop: Stop) => outcomeUnbegun(operation, request, stop);
-    if (signal?.aborted)
-      return unbegun(new Stop("cancelled", "The run was cancelled before it started."));
+    if (signal?.aborted) return outcomeCancelledUnbegun(operation, request);
     const pinned = await pinTask(tasks, request);
-    if (pinned.kind === "fault") return unbegun(new Stop("task_error", pinned.message));
+    if (pinned.kind === "fault")
+      return outcomeUnbegun(operation, request, new Stop("task_error", pinned.message));
     return traced({ task: tasks.get(request.task)!, request, ports: portsOf(setup) }, (ports) => {
       const begun = (run = new Run({ operation, request, pinned, ports, startedAt }));
       return clock.run(begun.deadlineAt, () => runLoop(begun));

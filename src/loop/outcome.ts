@@ -3,7 +3,7 @@ import type { RunRequest } from "../contract/request.ts";
 import { isOneOf, STOP_REASONS } from "../contract/status.ts";
 import { clip, duration, plural, shellWord } from "../support/text.ts";
 import { usageOf } from "./steps.ts";
-import type { Stop } from "./stop.ts";
+import { Stop } from "./stop.ts";
 
 const ADVICE: Record<Stop["reason"], string> = {
   deadline: "Raise the deadline, or use a faster model or a shorter reply",
@@ -60,6 +60,11 @@ export function outcomeUnbegun(
     elapsedMs: 0,
   };
   return outcomeOfStop({ version: 1, operation, task, ...nothing, steps: [] }, stop);
+}
+
+export function outcomeCancelledUnbegun(operation: string, request: RunRequest): Stopped | Failed {
+  const stop = new Stop("cancelled", "The run was cancelled before it started.");
+  return outcomeUnbegun(operation, request, stop);
 }
 
 function ledgerSentence({ dispatches, operation }: Progress): string {

@@ -6,7 +6,8 @@ import type {
 } from "@ai-sdk/provider";
 import type { Message, Part } from "../contract/messages.ts";
 import { idempotencyHeader } from "../support/http.ts";
-import { attachmentOf, isText } from "./attachments.ts";
+import { isText } from "../support/media-types.ts";
+import { attachmentOf } from "./attachments.ts";
 import { argumentsOf, textIn } from "./chat-messages.ts";
 import { grammarsFor } from "./grammars.ts";
 import type { CallContext, ModelRequest, ProviderOptions } from "./model.ts";

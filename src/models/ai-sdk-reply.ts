@@ -5,12 +5,11 @@ import type {
   LanguageModelV3StreamPart,
   LanguageModelV3Usage,
 } from "@ai-sdk/provider";
-import type { Usage } from "../contract/messages.ts";
+import type { ModelReply, ToolCall, Usage } from "../contract/messages.ts";
+import { parsedOrText } from "../support/json.ts";
 import { type ChatUsage, chatUsage } from "./chat-reply.ts";
-import { parsed } from "./error-body.ts";
 import { isCutOff, normalFinishReason } from "./finish-reasons.ts";
 import type { GrowingReply } from "./growing-reply.ts";
-import type { ModelReply, ToolCall } from "./model.ts";
 import { type Dialect, MISREAD_FINISH_REASONS } from "./quirks.ts";
 
 export function wholeReply(result: LanguageModelV3GenerateResult, dialect: Dialect): ModelReply {
@@ -27,7 +26,7 @@ export function wholeReply(result: LanguageModelV3GenerateResult, dialect: Diale
     reasoning: textOf("reasoning"),
     toolCalls: content.flatMap((part) => {
       if (part.type !== "tool-call" || part.providerExecuted) return [];
-      const args: unknown = dialect.parsesArguments ? parsed(part.input) : part.input;
+      const args: unknown = dialect.parsesArguments ? parsedOrText(part.input) : part.input;
       return { id: part.toolCallId, name: part.toolName, arguments: args };
     }),
     finishReason,
@@ -58,7 +57,7 @@ export function partReader(
         if (part.providerExecuted) return;
         const call = calls.get(part.toolCallId) ?? reply.startCall(part.toolName, part.toolCallId);
         call.arguments ||= part.input;
-        if (dialect.parsesArguments) call.arguments = parsed(part.input);
+        if (dialect.parsesArguments) call.arguments = parsedOrText(part.input);
         return;
       }
       case "finish": {

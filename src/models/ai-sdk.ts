@@ -18,8 +18,6 @@ import type { Answered, CallContext, Client, ProviderOptions } from "./model.ts"
 import { type Dialect, dialectOf } from "./quirks.ts";
 import { type Sent, unlessTrimmed } from "./trimmed-chat.ts";
 
-export type { ProviderOptions } from "./model.ts";
-
 /** Any language model of an AI SDK provider, of specification v2 or later. */
 export interface AiSdkModel {
   readonly specificationVersion: string;

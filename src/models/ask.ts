@@ -1,17 +1,11 @@
 // What every call to a model has in common, whichever client makes it.
-import { type Fault, fault } from "../contract/faults.ts";
+import { fault, type Fault, NOT_STARTED } from "../contract/faults.ts";
+import type { ModelReply } from "../contract/messages.ts";
 import { duration } from "../support/text.ts";
 import { classifyError } from "./classify.ts";
 import { featuresOf, leaveOut, Refusals } from "./features.ts";
 import { normalFinishReason } from "./finish-reasons.ts";
-import type {
-  Answered,
-  AskOptions,
-  CallContext,
-  Client,
-  ModelReply,
-  ModelRequest,
-} from "./model.ts";
+import type { Answered, AskOptions, CallContext, Client, ModelRequest } from "./model.ts";
 import type { Pace } from "./pace.ts";
 import { liftTextCalls } from "./text-calls.ts";
 
@@ -20,8 +14,6 @@ interface Asked {
   deadlineMs: number;
   pace?: Pace;
 }
-
-const NOT_STARTED = fault("not_started", "The deadline passed before the call began.");
 
 export function asker(
   client: Client,

@@ -1,10 +1,10 @@
 // Ollama does not hold a tool call to its schema, and llama.cpp lets any text come before one. Both
 // hold a reply to a schema, so a call that must keep to its grammar is asked for as the reply.
-import type { JsonSchema, Tool } from "../contract/messages.ts";
+import type { JsonSchema, ModelReply, Tool } from "../contract/messages.ts";
 import { objectOf } from "../support/object-schema.ts";
 import { valueAt } from "../validation/pointer.ts";
 import { parseValue } from "../validation/reader/parser.ts";
-import type { Client, ModelReply } from "./model.ts";
+import type { Client } from "./model.ts";
 
 export function withBoundCalls(client: Client): Client {
   return async (request, context) => {

@@ -1,7 +1,6 @@
 // A task's model behind one face, whether it was given as a spec, an AI SDK model or a function.
-import { LRUCache } from "lru-cache";
 import { fault } from "../contract/faults.ts";
-import type { Usage } from "../contract/messages.ts";
+import type { ModelReply, Usage } from "../contract/messages.ts";
 import type { Rates } from "../contract/pinned.ts";
 import { messageOf, UsageError } from "../support/errors.ts";
 import { isObject } from "../support/json.ts";
@@ -13,7 +12,6 @@ import type {
   AskOptions,
   Client,
   ModelFunction,
-  ModelReply,
   ModelRequest,
   ModelSettings,
 } from "./model.ts";
@@ -21,8 +19,6 @@ import { type Pace, paceOf } from "./pace.ts";
 import { type Priced, type Pricing, pricingOf, wholeUsage } from "./prices.ts";
 import { checkInstalled } from "./provider-package.ts";
 import { credentialsOf, keyVariablesOf, type ModelSpec, providerOf } from "./providers.ts";
-
-export type { Answered, AskOptions, ModelSettings } from "./model.ts";
 
 export type ModelDefinition = ModelSpec | AiSdkModel | ModelFunction;
 
@@ -36,52 +32,23 @@ export interface Model {
   rates(): Promise<Rates | undefined>;
   /** Dollars, if its price and both totals are known. */
   costOf(usage: Usage): Promise<number | undefined>;
-  /** The same server, key, pace, headers and stated price under another model name. */
-  named(name: string): Model;
   /** Throws a `UsageError` if its key is not in the environment, or its package is not installed. */
   checkKey(): void;
-  /** Loads its provider, or rejects with a `UsageError`. The function throws where `ask` gives a fault. */
-  load(): Promise<ModelFunction>;
+  /** Loads its provider ahead of the first call, or rejects with a `UsageError`. */
+  load(): Promise<unknown>;
   /** Makes at most one request for a completion, and never throws. */
   ask(request: ModelRequest, options: AskOptions): Promise<Answered>;
 }
-
-const MOST_NAMES = 256;
 
 export function isModelSpec(model: ModelDefinition): model is ModelSpec {
   return typeof model !== "function" && !("doGenerate" in model);
 }
 
 export function toModel(given: ModelDefinition, settings: ModelSettings): Model {
-  // A function or a model object has only the name that it was made with.
-  if (!isModelSpec(given)) {
-    const only: Model = modelOf(given, settings, () => only);
-    return only;
-  }
-  const { provider, name, baseUrl, requestsPerMinute } = given;
-  const account = JSON.stringify([provider, name, baseUrl, keyVariablesOf(given)]);
-  const pace = requestsPerMinute ? paceOf(account, requestsPerMinute) : undefined;
-  let others: LRUCache<string, Model> | undefined;
-  const named = (other: string): Model => {
-    if (other === name) return first;
-    others ??= new LRUCache({ max: MOST_NAMES });
-    if (!others.has(other))
-      others.set(other, modelOf({ ...given, name: other }, settings, named, pace));
-    return others.get(other)!;
-  };
-  const first = modelOf(given, settings, named, pace);
-  return first;
-}
-
-function modelOf(
-  given: ModelDefinition,
-  settings: ModelSettings,
-  named: Model["named"],
-  pace?: Pace,
-): Model {
   const spec = isModelSpec(given) ? given : undefined;
   const name = "modelId" in given ? given.modelId : given.name || "function";
   const { deadlineMs } = settings;
+  const pace = spec && paceFor(spec);
   let loaded: Model["ask"] | undefined;
   const load = async () => {
     if (loaded) return loaded;
@@ -95,7 +62,6 @@ function modelOf(
     name,
     keyVariables: spec ? keyVariablesOf(spec) : [],
     requestsPerMinute: spec?.requestsPerMinute,
-    named,
     rates: async () => (await pricing())?.rates(),
     async costOf(usage) {
       const whole = wholeUsage(usage);
@@ -106,14 +72,7 @@ function modelOf(
       checkInstalled(providerOf(spec), settings.resolveFrom);
       credentialsOf(spec);
     },
-    async load() {
-      const ask = await load();
-      return async (request) => {
-        const answered = await ask(request, { timeLeft: () => deadlineMs });
-        if ("kind" in answered) throw new Error(answered.message);
-        return answered;
-      };
-    },
+    load,
     async ask(request, options) {
       try {
         return await (loaded ?? (await load()))(request, options);
@@ -123,6 +82,12 @@ function modelOf(
       }
     },
   };
+}
+
+function paceFor(spec: ModelSpec): Pace | undefined {
+  const { provider, name, baseUrl, requestsPerMinute } = spec;
+  const account = JSON.stringify([provider, name, baseUrl, keyVariablesOf(spec)]);
+  return requestsPerMinute ? paceOf(account, requestsPerMinute) : undefined;
 }
 
 function sellerOf(given: ModelSpec | AiSdkModel): Priced {

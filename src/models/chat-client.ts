@@ -4,12 +4,12 @@ import { StringDecoder } from "node:string_decoder";
 import { createParser, type EventSourceParser } from "eventsource-parser";
 import { fault } from "../contract/faults.ts";
 import { idempotencyHeader } from "../support/http.ts";
-import { isObject } from "../support/json.ts";
+import { isObject, parsedOrText } from "../support/json.ts";
 import { quote } from "../support/text.ts";
 import { chatBody } from "./chat-body.ts";
 import { type Completion, completionReader } from "./chat-reply.ts";
 import { classifyResponse } from "./classify.ts";
-import { errorIn, parsed } from "./error-body.ts";
+import { errorIn } from "./error-body.ts";
 import { type GrowingReply, growReply } from "./growing-reply.ts";
 import type { Answered, Client, ProviderOptions } from "./model.ts";
 import { type Post, post } from "./post.ts";
@@ -65,7 +65,7 @@ async function exchange(
 
   /** Adds a completion or a chunk to the reply, or returns the fault that came in its place. */
   const take = (json: string, whole: boolean): Answered | undefined => {
-    const [completion] = [parsed(json)].flat() as Completion[];
+    const [completion] = [parsedOrText(json)].flat() as Completion[];
     if (!isObject(completion)) return unreadable(json);
     sent.fingerprint ??= (completion as Completion).system_fingerprint;
     try {

@@ -1,7 +1,8 @@
 // Messages in the form of OpenAI's chat completions.
 import type { Message, Part } from "../contract/messages.ts";
-import { type Attachment, attachmentOf, isText, UnsendableError } from "./attachments.ts";
-import { parsed } from "./error-body.ts";
+import { parsedOrText } from "../support/json.ts";
+import { isText } from "../support/media-types.ts";
+import { type Attachment, attachmentOf, UnsendableError } from "./attachments.ts";
 
 export function chatMessages(messages: Message[]): object[] {
   return messages.flatMap(({ role, content }): object | object[] => {
@@ -71,7 +72,7 @@ function assistantMessage(parts: Part[]): object {
 
 /** A history may hold a call's arguments as a value or as JSON text. */
 export function argumentsOf(input: unknown): unknown {
-  return typeof input === "string" ? parsed(input) : (input ?? {});
+  return typeof input === "string" ? parsedOrText(input) : (input ?? {});
 }
 
 function toolMessage(part: Part): object {

@@ -1,7 +1,6 @@
 // Reads chat completions, whole or in chunks, as the many servers that speak them really write them.
-import type { Usage } from "../contract/messages.ts";
+import type { ToolCall, Usage } from "../contract/messages.ts";
 import type { GrowingReply } from "./growing-reply.ts";
-import type { ToolCall } from "./model.ts";
 
 export interface Completion {
   choices?: Choice[];

@@ -1,9 +1,9 @@
 // Says whether a retry could cure what went wrong with a call, and what the call may have cost.
 import { type Fault, fault, type FaultCode } from "../contract/faults.ts";
+import type { ModelReply } from "../contract/messages.ts";
 import { causesOf, codeOf, messageOf } from "../support/errors.ts";
 import { neverConnected, retryAfterMs } from "../support/http.ts";
 import { readErrorBody } from "./error-body.ts";
-import type { ModelReply } from "./model.ts";
 import { ERROR_WORDS } from "./quirks.ts";
 import { failedGeneration } from "./text-calls.ts";
 

@@ -1,5 +1,5 @@
 // Reads the many shapes in which providers write an error.
-import { isObject } from "../support/json.ts";
+import { isObject, parsedOrText } from "../support/json.ts";
 import { STATUS_OF_TYPE } from "./quirks.ts";
 
 export interface ErrorBody {
@@ -21,7 +21,7 @@ const ECHOES = new Set(["input", "flagged_input", "body"]);
 const WAIT = /"retryDelay":"([\d.]+)(s)"|(?:try again|retry) (?:in|after) ([\d.]+) ?(ms|s)/i;
 
 export function readErrorBody(given: unknown): ErrorBody {
-  const [body] = [typeof given === "string" ? parsed(given) : given].flat();
+  const [body] = [typeof given === "string" ? parsedOrText(given) : given].flat();
   const wrapped = errorIn(body);
   const error = wrapped ?? body ?? "";
   const facts = JSON.stringify(error, (key, value: unknown) =>
@@ -66,13 +66,4 @@ function wordsOf({ message, detail, param, metadata }: Record<string, unknown>) 
   const upstream = isObject(metadata) && metadata.raw && readErrorBody(metadata.raw).words;
   const field = typeof param === "string" && !said.includes(param) && `(${param})`;
   return [upstream ? `${said}: ${upstream as string}` : said, field].filter(Boolean).join(" ");
-}
-
-/** The value that the text holds, or else the text. */
-export function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }

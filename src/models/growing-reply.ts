@@ -1,8 +1,8 @@
 // A reply as it arrives: shows each piece to the request's `watch`, and notices silence.
 import { EXPIRED, type Fault, fault } from "../contract/faults.ts";
-import type { Usage } from "../contract/messages.ts";
+import type { ModelReply, ToolCall, Usage } from "../contract/messages.ts";
 import { duration } from "../support/text.ts";
-import type { Answered, CallContext, ModelReply, ModelRequest, ToolCall } from "./model.ts";
+import type { Answered, CallContext, ModelRequest } from "./model.ts";
 
 const LEAST_SILENCE_MS = 2000;
 /** How long a finished reply waits for its usage. */

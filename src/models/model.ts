@@ -1,8 +1,6 @@
 import type { Fault } from "../contract/faults.ts";
 import type { Feature, ModelReply, RequestBody, Usage } from "../contract/messages.ts";
 
-export type { Message, ModelReply, Sampling, ToolCall } from "../contract/messages.ts";
-
 export interface ModelRequest extends RequestBody {
   /** The same for every repeat of this completion. */
   key: string;

@@ -1,10 +1,10 @@
 // Reduces a schema to what a provider's structured output takes. Reducing only ever widens what the
 // model may write, apart from closing objects to unlisted fields; the full schema is checked here.
+import type { JsonSchema } from "../contract/messages.ts";
 import { defined, isObject } from "../support/json.ts";
 import { allowsNull } from "../validation/drafts.ts";
-import type { JsonSchema } from "../validation/json-schema.ts";
 import { typesOf } from "../validation/keywords/values.ts";
-import { localTarget } from "../validation/shape.ts";
+import { localTarget } from "../validation/subschemas.ts";
 import type { Dialect } from "./quirks.ts";
 
 type Rules = Dialect["schemaRules"];

@@ -1,7 +1,7 @@
+// What a model's tokens cost: its own `price`, or the table that @pydantic/genai-prices bundles.
 import type { ModelPrice, PriceCalculation } from "@pydantic/genai-prices";
 import type { Usage } from "../contract/messages.ts";
 import type { Rates } from "../contract/pinned.ts";
-// What a model's tokens cost: its own `price`, or the table that @pydantic/genai-prices bundles.
 import { CLOSED_MODEL } from "./quirks.ts";
 
 export interface Pricing {

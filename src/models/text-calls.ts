@@ -1,7 +1,7 @@
+import type { ModelReply, ToolCall } from "../contract/messages.ts";
 import { isObject } from "../support/json.ts";
 import { endOfMatch } from "../validation/reader/match.ts";
 import { parseValue } from "../validation/reader/parser.ts";
-import type { ModelReply, ToolCall } from "./model.ts";
 
 const THOUGHT_ENDS = "</think>";
 const OPENS = /\s*<tool_call>/y;

@@ -3,7 +3,7 @@
 import { LRUCache } from "lru-cache";
 import { fault } from "../contract/faults.ts";
 import type { Message } from "../contract/messages.ts";
-import { attachmentTokens } from "./attachments.ts";
+import { attachmentTokens } from "./attachment-tokens.ts";
 import { textIn } from "./chat-messages.ts";
 import { isCutOff } from "./finish-reasons.ts";
 import type { Answered, ModelRequest } from "./model.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { loadClientConnectConfig } from "@temporalio/envconfig";
 import type { NativeConnectionOptions } from "@temporalio/worker";
-import { messageOf, UsageError } from "../support/errors.ts";
+import { blaming } from "../support/errors.ts";
 import { homeDirectory } from "../support/paths.ts";
 import { type EmbeddedServer, leaseServer } from "./embedded/server.ts";
 import { isServerOf } from "./embedded/state.ts";
@@ -38,10 +38,4 @@ export async function locateServer({
   return { connection: { address: embedded.address }, namespace: "default", embedded };
 }
 
-function configuredServer() {
-  try {
-    return loadClientConnectConfig();
-  } catch (error) {
-    throw new UsageError(`Temporal's configuration: ${messageOf(error)}`);
-  }
-}
+const configuredServer = () => blaming("Temporal's configuration", loadClientConnectConfig);

@@ -1,6 +1,5 @@
 import type { ParsedRequest } from "../contract/request.ts";
-import { outcomeUnbegun } from "../loop/outcome.ts";
-import { Stop } from "../loop/stop.ts";
+import { outcomeCancelledUnbegun } from "../loop/outcome.ts";
 import { onAbort } from "../support/aborts.ts";
 import { ClientClosedError } from "../support/errors.ts";
 import { throughOutages } from "../temporal/errors.ts";
@@ -110,11 +109,10 @@ export class Runs {
 }
 
 function neverStarted<Value>(id: string, request: ParsedRequest): RunHandle<Value> {
-  const stop = new Stop("cancelled", "The run was cancelled before it started.");
   return {
     id,
     joined: false,
-    result: async () => outcomeUnbegun(id, request, stop),
+    result: async () => outcomeCancelledUnbegun(id, request),
     progress: async () => undefined,
     cancel: async () => {},
   };

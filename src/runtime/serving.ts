@@ -74,7 +74,7 @@ async function startServing(
     activity: [endingTurns, standIn.interceptor, ...(session.interceptors?.activity ?? [])],
   };
   const creating = Worker.create({ ...options, activities, identity, interceptors });
-  const warming = Promise.all([searchable(), ...tasks.map((task) => task.loadModel())]);
+  const warming = Promise.all([searchable(), ...tasks.map(({ models }) => models[0]!.load())]);
   warming.catch(() => {});
   const worker = await creating;
   const done = warming.then(

@@ -1,6 +1,7 @@
 import type { SendResult } from "../contract/calls.ts";
 import { messageOf } from "../support/errors.ts";
 import { idempotencyHeader, neverConnected, retryAfterMs } from "../support/http.ts";
+import { parsedOrText } from "../support/json.ts";
 import { fetchFor } from "../support/long-fetch.ts";
 import { redactDiagnostic } from "../support/secrets.ts";
 import { clip } from "../support/text.ts";
@@ -78,10 +79,7 @@ function failureOf({ status, headers }: Response, excerpt: string): SendResult {
 }
 
 function receiptOf(body: string): unknown {
-  try {
-    // A job id beyond 2^53 survives only as text.
-    return /[:[,\s]\d{16}|^\d{16}/.test(body) ? body : JSON.parse(body);
-  } catch {
-    return body || undefined;
-  }
+  if (body === "") return undefined;
+  // A job id beyond 2^53 survives only as text.
+  return /[:[,\s]\d{16}|^\d{16}/.test(body) ? body : parsedOrText(body);
 }

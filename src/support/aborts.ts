@@ -1,3 +1,5 @@
+import { UsageError } from "./errors.ts";
+
 const waiting = new WeakMap<AbortSignal, Set<() => void>>();
 
 /**
@@ -13,4 +15,9 @@ export function onAbort(signal: AbortSignal, react: () => void): () => void {
   }
   waiting.get(signal)!.add(react);
   return () => void waiting.get(signal)!.delete(react);
+}
+
+export function requireSignal(signal: unknown): void {
+  if (signal && !(signal instanceof AbortSignal))
+    throw new UsageError("signal: give an AbortSignal, such as an AbortController's signal");
 }

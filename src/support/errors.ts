@@ -31,6 +31,15 @@ export function messageOf(error: unknown): string {
     .join(": ");
 }
 
+/** Whatever `read` throws is the user's mistake in `source`, and its message begins with that. */
+export function blaming<T>(source: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw new UsageError(`${source}: ${messageOf(error)}`);
+  }
+}
+
 /** The first `code`, such as `ECONNREFUSED`, on an error or its causes. */
 export function codeOf(error: unknown): string | undefined {
   for (const each of causesOf(error)) {

@@ -5,9 +5,30 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** An object or an array. */
+export function isCompound(value: unknown): value is object {
+  return typeof value === "object" && value !== null;
+}
+
 /** Not an instance of a class, such as a Date or a Map. */
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
   return isObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+}
+
+/** Assigns to any key, even `__proto__`, which would otherwise set the prototype. */
+export function setOwn(object: object, key: string, value: unknown): void {
+  const plain = { enumerable: true, writable: true, configurable: true };
+  if (key === "__proto__") Object.defineProperty(object, key, { ...plain, value });
+  else (object as Record<string, unknown>)[key] = value;
+}
+
+/** The value that the text holds as JSON, or else the text. */
+export function parsedOrText(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
 }
 
 /** The size of a value as Temporal stores it: bytes of UTF-8 JSON. */
@@ -28,11 +49,8 @@ function withSortedKeys(given: unknown): unknown {
     "toJSON" in given && typeof given.toJSON === "function" ? given.toJSON() : given;
   if (Array.isArray(value)) return value.map(withSortedKeys);
   if (!isObject(value)) return value;
-  // On an ordinary object, assigning to this key would set the prototype.
-  const sorted: Record<string, unknown> = Object.hasOwn(value, "__proto__")
-    ? Object.create(null)
-    : {};
-  for (const key of Object.keys(value).toSorted()) sorted[key] = withSortedKeys(value[key]);
+  const sorted = {};
+  for (const key of Object.keys(value).toSorted()) setOwn(sorted, key, withSortedKeys(value[key]));
   return sorted;
 }
 

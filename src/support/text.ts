@@ -22,3 +22,11 @@ export function shellWord(text: string): string {
   const word = /^\w[\w./:@~-]*$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
   return text.startsWith("-") ? `-- ${word}` : word;
 }
+
+/** Text from a model or a file may hold escape sequences that a terminal would obey. */
+export function printable(text: string): string {
+  return text.replaceAll(
+    /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}

@@ -1,13 +1,12 @@
 import type { Narrowed } from "../contract/calls.ts";
 import type { Finding } from "../contract/finding.ts";
 import type { SomeLimits } from "../contract/limits.ts";
+import type { JsonSchema, Sampling } from "../contract/messages.ts";
 import type { Grounding, Issue } from "../contract/outcome.ts";
 import type { RepairStrategy } from "../contract/pinned.ts";
-import type { ProviderOptions } from "../models/ai-sdk.ts";
 import type { ModelDefinition } from "../models/callable.ts";
-import type { Sampling } from "../models/model.ts";
+import type { ProviderOptions } from "../models/model.ts";
 import type { SchedulerDefinition } from "../schedulers/definition.ts";
-import type { JsonSchema } from "../validation/json-schema.ts";
 import type { PolicyFunction, PolicyRule, Violation } from "../validation/policy.ts";
 import type { AnySchema } from "../validation/schema.ts";
 import type { GroundedRule } from "./grounded.ts";

@@ -1,7 +1,7 @@
 // The fields of an input, by the names that people give them.
 
 import { UsageError } from "../support/errors.ts";
-import { isObject } from "../support/json.ts";
+import { isObject, parsedOrText } from "../support/json.ts";
 import { clip, quote } from "../support/text.ts";
 import { memberOf } from "../validation/pointer.ts";
 
@@ -17,11 +17,7 @@ export function wholeFieldIn(template: string): string | undefined {
 /** A list from the input. A CSV cell or a flag holds one as JSON text. */
 export function listIn(input: unknown, name: string): unknown {
   const given = name === "" ? input : fieldOf(input, name);
-  try {
-    return typeof given === "string" && /^\s*\[/.test(given) ? JSON.parse(given) : given;
-  } catch {
-    return given;
-  }
+  return typeof given === "string" && /^\s*\[/.test(given) ? parsedOrText(given) : given;
 }
 
 /** A field by its dotted name. Spreadsheets change the case of headers, so that is forgiven. */

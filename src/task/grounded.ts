@@ -2,16 +2,14 @@
 import type { Problem } from "../contract/issue.ts";
 import type { Grounding } from "../contract/outcome.ts";
 import { UsageError } from "../support/errors.ts";
-import type { Json } from "../support/json.ts";
-import { isCompound } from "../validation/keywords/values.ts";
+import { isCompound, type Json } from "../support/json.ts";
 import { Source } from "../validation/passages.ts";
 import { keysOf, pointerOf, select } from "../validation/pointer.ts";
 import { ungrounded } from "../validation/quotes.ts";
-import { keysNamedBy, partsOf } from "../validation/shape.ts";
-import { subschemasAt } from "../validation/subschemas.ts";
+import { keysNamedBy, partsOf, subschemasAt } from "../validation/subschemas.ts";
 import type { TaskDefinition } from "./definition.ts";
 import { fieldOf } from "./fields.ts";
-import { quotableInput } from "./prompt.ts";
+import { quotableInput } from "./prompt-templates.ts";
 
 export interface GroundedRule {
   /** A JSON Pointer, in which `*` stands for every element. Where nothing is there, the rule is silent. */

@@ -60,7 +60,7 @@ const messageSchema = z
     if (stray) context.addIssue({ code: "custom", path: ["content"], message });
   });
 
-export const messagesSchema = z.array(messageSchema).min(1);
+const messagesSchema = z.array(messageSchema).min(1);
 
 /** Throws a `UsageError`, which begins with `source`, unless they are messages. */
 export function toMessages(given: unknown, source: string): Message[] {

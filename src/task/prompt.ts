@@ -4,12 +4,18 @@ import { isObject } from "../support/json.ts";
 import { quote } from "../support/text.ts";
 import type { TaskDefinition } from "./definition.ts";
 import { dottedMember, fieldOf, listIn, wholeFieldIn } from "./fields.ts";
-import { type GivenMessage, toMessages } from "./messages.ts";
+import { toMessages } from "./messages.ts";
+import {
+  templateFields,
+  templatesOf,
+  type Turns,
+  usesInput,
+  writtenTurns,
+} from "./prompt-templates.ts";
 import { KEEP_BRACES, placeholderFor } from "./template-syntax.ts";
-import { type Template, templateOf } from "./template.ts";
+import { templateOf } from "./template.ts";
 
 type Text = NonNullable<TaskDefinition["prompt"]>;
-type Turns = Pick<TaskDefinition, "system" | "messages" | "prompt">;
 
 /** The task's own turns for an input: system, then messages, then the prompt. */
 export function toPrompt(turns: Turns): (input: unknown) => Promise<Message[]> {
@@ -68,17 +74,6 @@ function chat(messages: NonNullable<Turns["messages"]>): (input: unknown) => Pro
     }));
 }
 
-const writtenTurns = (messages: GivenMessage[]) =>
-  messages.length === 0 ? [] : toMessages(messages, "messages");
-
-/** The fields of a part that are templates. Data without a placeholder may be megabytes long. */
-function templateFields(part: Part): [string, string][] {
-  return Object.entries(part).filter(
-    (field): field is [string, string] =>
-      typeof field[1] === "string" && (field[0] === "text" || field[1].includes("{{")),
-  );
-}
-
 function filled(part: Part, input: unknown): Part {
   const fields = templateFields(part).map(([key, template]) => {
     const name = key === "text" ? undefined : wholeFieldIn(template);
@@ -96,57 +91,4 @@ function isMeantToBeFilled(name: string, input: unknown, ignoresInput: boolean):
   if (input === undefined) return false;
   if (ignoresInput && (!isObject(input) || /^input\b/.test(name))) return true;
   return dottedMember(input, name.replace(/^input\./, "")) !== undefined;
-}
-
-function sourcesOf({ system, messages = [], prompt }: Turns): unknown[] {
-  const sourcesIn = ({ content }: Message) =>
-    typeof content === "string"
-      ? [content]
-      : content.flatMap(templateFields).map(([, text]) => text);
-  const contents = Array.isArray(messages) ? writtenTurns(messages).flatMap(sourcesIn) : [messages];
-  return [system, ...contents, prompt];
-}
-
-function templatesOf(turns: Turns): Template[] {
-  return sourcesOf(turns)
-    .filter((source) => typeof source === "string")
-    .map(templateOf);
-}
-
-/** What the turns read of the input, as in `Template`. A function that takes it may read it all. */
-function readsOf(turns: Turns): Template["reads"] {
-  const takesInput = (source: unknown) => typeof source === "function" && source.length > 0;
-  if (!knownReads.has(turns)) {
-    const readsAll = sourcesOf(turns).some(takesInput);
-    knownReads.set(
-      turns,
-      readsAll ? [undefined] : templatesOf(turns).flatMap(({ reads }) => reads),
-    );
-  }
-  return knownReads.get(turns)!;
-}
-
-const knownReads = new WeakMap<Turns, Template["reads"]>();
-
-export function readsByName(turns: Turns, field: string): boolean {
-  return readsOf(turns).some((name) => name?.toLowerCase() === field);
-}
-
-export function usesInput(turns: Turns): boolean {
-  return readsOf(turns).length > 0;
-}
-
-/**
- * The input without the fields that the model cannot be quoting: its schema, and those that the
- * templates leave out, such as the expected answer.
- */
-export function quotableInput(definition: TaskDefinition, input: unknown): unknown {
-  if (!isObject(input)) return input;
-  const reads = readsOf(definition);
-  const namesFields = reads.length > 0 && !reads.includes(undefined);
-  const leadsInto = (key: string) => (name: string | undefined) =>
-    `${name}.`.toLowerCase().startsWith(`${key}.`.toLowerCase());
-  const isQuotable = ([key]: [string, unknown]) =>
-    namesFields ? reads.some(leadsInto(key)) : key !== definition.schemaFrom;
-  return Object.fromEntries(Object.entries(input).filter(isQuotable));
 }

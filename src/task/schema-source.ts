@@ -1,4 +1,5 @@
-import { messageOf, UsageError } from "../support/errors.ts";
+import { LRUCache } from "lru-cache";
+import { blaming, UsageError } from "../support/errors.ts";
 import { isSchema } from "../validation/drafts.ts";
 import { requirePlainData } from "../validation/mistaken-schema.ts";
 import { fromJsonSchema, type Schema, toSchema } from "../validation/schema.ts";
@@ -21,22 +22,16 @@ export function toSchemaSource({
   }
   if (schemaFrom === undefined) throw new UsageError("is missing; add schema or schemaFrom");
 
-  const cache = new Map<string, Schema>();
+  const cache = new LRUCache<string, Schema>({ max: CACHED_SCHEMAS, memoMethod: fromText });
   return (input) => {
-    // A CSV cell holds its schema as text.
     const carried = fieldOf(input, schemaFrom);
-    const text = typeof carried === "string" ? carried : inField(schemaFrom, () => textOf(carried));
-    if (cache.size === CACHED_SCHEMAS) cache.clear();
-    if (!cache.has(text))
-      cache.set(
-        text,
-        inField(schemaFrom, () => fromText(text)),
-      );
-    return cache.get(text)!;
+    return blaming(`the input's field "${schemaFrom}"`, () => cache.memo(textOf(carried)));
   };
 }
 
+/** A CSV cell holds its schema as text. */
 function textOf(carried: unknown): string {
+  if (typeof carried === "string") return carried;
   requirePlainData(carried);
   return JSON.stringify(carried);
 }
@@ -45,12 +40,4 @@ function fromText(text: string): Schema {
   const schema: unknown = JSON.parse(text);
   if (!isSchema(schema)) throw new Error("expected a JSON Schema");
   return fromJsonSchema(schema);
-}
-
-function inField<T>(field: string, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw new UsageError(`the input's field "${field}": ${messageOf(error)}`);
-  }
 }

@@ -1,10 +1,10 @@
 import { type Limits, withDefaults } from "../contract/limits.ts";
+import type { Message } from "../contract/messages.ts";
 import type { Rates } from "../contract/pinned.ts";
 import { isModelSpec, type Model, type ModelDefinition, toModel } from "../models/callable.ts";
-import type { Message, ModelFunction } from "../models/model.ts";
 import { toScheduler } from "../schedulers/definition.ts";
 import type { Scheduler } from "../schedulers/scheduler.ts";
-import { messageOf, UsageError } from "../support/errors.ts";
+import { blaming, UsageError } from "../support/errors.ts";
 import type { Json } from "../support/json.ts";
 import { parseOrExplain } from "../support/parse.ts";
 import { checkRulePaths, type Policy, toPolicy } from "../validation/policy.ts";
@@ -33,8 +33,6 @@ export interface Task<Input = unknown, Value = unknown> {
   readonly resolveFrom?: string;
   /** For a gateway, each of whose inputs brings a schema, tools and settings: the task that serves one. */
   forInput?(input: unknown): AnyTask;
-  /** Rejects with a `UsageError` if the model's key is not set. */
-  loadModel(): Promise<ModelFunction>;
   /** Both throw a `UsageError` if the input lacks what they need. */
   promptFor(input: unknown): Promise<Message[]>;
   schemaFor(input: unknown): Schema;
@@ -61,21 +59,23 @@ export function defineTask(given: object): AnyTask {
   return buildTask(definition, `task ${definition?.name ?? ""}`.trim());
 }
 
-/** `source` opens each error message. `resolveFrom` is the task's folder, for its provider packages. */
+interface BuildOptions {
+  /** The task's folder, from which its provider packages are found. */
+  resolveFrom?: string;
+  /** Default: a new model for each task. */
+  modelFor?: typeof toModel;
+}
+
+/** `source` opens each error message. */
 export function buildTask<Input, Value>(
   given: TaskDefinition<Input, Value>,
   source: string,
-  resolveFrom?: string,
+  { resolveFrom, modelFor = toModel }: BuildOptions = {},
 ): Task<Input, Value> {
   const limits = withDefaults(parseOrExplain(definitionSchema, given, source).limits);
   const definition = given as TaskDefinition;
-  const field = <T>(name: string, build: () => T): T => {
-    try {
-      return build();
-    } catch (error) {
-      throw new UsageError(`${source}: ${name}: ${messageOf(error)}`);
-    }
-  };
+  const field = <T>(name: string, build: () => T) => blaming(`${source}: ${name}`, build);
+
   const { model, repairModel, scheduler, providerOptions, policy, grounded = [] } = definition;
   const spares = [definition.fallback ?? []].flat();
   const specOf = (each?: ModelDefinition) => (each && isModelSpec(each) ? each : undefined);
@@ -88,7 +88,7 @@ export function buildTask<Input, Value>(
   };
   parseOrExplain(specsSchema, specs, source);
   const models = [model, ...(repairModel ? [repairModel] : []), ...spares].map((each) =>
-    toModel(each, { providerOptions, deadlineMs: limits.deadline, resolveFrom }),
+    modelFor(each, { providerOptions, deadlineMs: limits.deadline, resolveFrom }),
   );
 
   const toolbox = field("tools", () => toolboxOf(definition));
@@ -116,7 +116,6 @@ export function buildTask<Input, Value>(
     policy: field("policy", () => toPolicy(policy)),
     scheduler: scheduler && field("scheduler", () => toScheduler(scheduler)),
     offersJobTool: typeof scheduler === "object" && scheduler.offerTool === true,
-    loadModel: () => models[0]!.load(),
     resolveFrom,
   };
 }
@@ -137,9 +136,11 @@ export function isTemplated({ definition: { system, messages, prompt } }: AnyTas
   return [system, messages, prompt].every((part) => typeof part !== "function");
 }
 
-/** Throws if a model's key is not in the environment. */
-export function checkKey({ models }: AnyTask): void {
-  for (const model of models) model.checkKey();
+/** Rejects if every run would fail: a key is not set, or a price is unknown under a limit on cost. */
+export async function requireRunnable(task: AnyTask): Promise<void> {
+  for (const model of task.models) model.checkKey();
+  // A gateway's models, and so their prices, depend on its requests.
+  if (task.limits.maxCost !== undefined && !task.forInput) await ratesOf(task);
 }
 
 /** The most that each of its models may charge. It throws a `UsageError` where that is unknown. */

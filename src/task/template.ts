@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { UsageError } from "../support/errors.ts";
 import { missingField } from "./fields.ts";
 import { templateEngine } from "./template-engine.ts";
@@ -12,14 +13,11 @@ export interface Template {
   render(input: unknown): string;
 }
 
-const CACHED_TEMPLATES = 500;
-const cache = new Map<string, Template>();
+const cache = new LRUCache<string, Template>({ max: 500, memoMethod: compile });
 
 /** Throws a `UsageError` if the text is misshapen, or names anything but the input. */
 export function templateOf(text: string): Template {
-  if (cache.size === CACHED_TEMPLATES) cache.clear();
-  if (!cache.has(text)) cache.set(text, compile(text));
-  return cache.get(text)!;
+  return cache.memo(text);
 }
 
 function compile(text: string): Template {

@@ -2,7 +2,7 @@
 import { issue } from "../contract/issue.ts";
 import type { Tool, ToolChoice } from "../contract/messages.ts";
 import type { Issue } from "../contract/outcome.ts";
-import { messageOf, UsageError } from "../support/errors.ts";
+import { blaming, UsageError } from "../support/errors.ts";
 import type { Json } from "../support/json.ts";
 import { clip, quote } from "../support/text.ts";
 import { type AnySchema, type Schema, toSchema } from "../validation/schema.ts";
@@ -66,12 +66,9 @@ export class Toolbox {
 
   private add({ name, description = "", parameters = { type: "object" } }: ToolDefinition): Tool {
     if (this.schemas.has(name)) throw new UsageError(`two are named ${quote(name)}; rename one`);
-    try {
-      this.schemas.set(name, toSchema(parameters));
-    } catch (error) {
-      throw new UsageError(`${name}: ${messageOf(error)}`);
-    }
-    return { name, description, parameters: this.schemas.get(name)!.json };
+    const schema = blaming(name, () => toSchema(parameters));
+    this.schemas.set(name, schema);
+    return { name, description, parameters: schema.json };
   }
 
   private async validate(given: ToolAnswer): ReturnType<Schema["validate"]> {

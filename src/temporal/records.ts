@@ -31,6 +31,12 @@ export async function fetchRecorded(client: Client, workflowId: string): Promise
   return { client, workflowId, events: events ?? [] };
 }
 
+/** How a whole history's workflow was started. */
+export function beginningOf({ events }: Recorded): { type?: string; taskQueue: string } {
+  const { workflowType, taskQueue } = events[0]?.workflowExecutionStartedEventAttributes ?? {};
+  return { type: workflowType?.name ?? undefined, taskQueue: taskQueue?.name ?? "" };
+}
+
 export function isClosing(event: HistoryEvent): boolean {
   return Boolean(
     event.workflowExecutionCompletedEventAttributes ??

@@ -1,4 +1,5 @@
-import type { ModelFunction, ModelReply, ModelRequest } from "../models/model.ts";
+import type { ModelReply } from "../contract/messages.ts";
+import type { ModelFunction, ModelRequest } from "../models/model.ts";
 import { elapse } from "./fake-clock.ts";
 
 /** One answer of a scripted model. A string is a reply's text. */

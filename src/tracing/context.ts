@@ -9,7 +9,7 @@ export type Api = typeof import("@opentelemetry/api");
 const REGISTERED = Symbol.for("opentelemetry.js.api.1");
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-([\da-f]{32})-([\da-f]{16})-([\da-f]{2})(-|$)/;
 
-export function isTracing(): boolean {
+function isTracing(): boolean {
   return Boolean((globalThis as { [REGISTERED]?: { trace?: unknown } })[REGISTERED]?.trace);
 }
 

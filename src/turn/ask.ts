@@ -1,9 +1,9 @@
 // One request to one of a task's models, and what it cost.
 import type { FollowUp, Proposal, ProposeCall } from "../contract/calls.ts";
 import { type Fault, fault } from "../contract/faults.ts";
-import type { Usage } from "../contract/messages.ts";
+import type { ModelReply, Usage } from "../contract/messages.ts";
 import type { Model } from "../models/callable.ts";
-import type { ModelReply, ModelRequest } from "../models/model.ts";
+import type { ModelRequest } from "../models/model.ts";
 import type { AnyTask } from "../task/task.ts";
 import { describeTask } from "./outline.ts";
 import { inputTokensOf, requestParts } from "./prepare.ts";

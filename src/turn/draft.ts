@@ -1,6 +1,6 @@
 // A caller's draft, which is judged in place of a reply.
 import type { Draft, Turn } from "../contract/calls.ts";
-import type { ModelReply, ToolCall } from "../models/model.ts";
+import type { ModelReply, ToolCall } from "../contract/messages.ts";
 import { liftTextCalls } from "../models/text-calls.ts";
 import { isObject } from "../support/json.ts";
 import type { AnyTask } from "../task/task.ts";

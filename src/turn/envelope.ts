@@ -1,10 +1,10 @@
 // Opens what a provider sent, and says whether it holds exactly one thing to judge.
 
 import { issue } from "../contract/issue.ts";
+import type { ModelReply, ToolCall } from "../contract/messages.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_BYTES } from "../contract/sizes.ts";
 import { isCutOff } from "../models/finish-reasons.ts";
-import type { ModelReply, ToolCall } from "../models/model.ts";
 import { canonical, type Json } from "../support/json.ts";
 import { clip } from "../support/text.ts";
 import { type Reading, readReply } from "../validation/reader/read-reply.ts";

@@ -2,7 +2,7 @@ import type { PrepareCall, Prepared, ProposeCall } from "../contract/calls.ts";
 import { type Fault, fault } from "../contract/faults.ts";
 import type { Part, RequestBody } from "../contract/messages.ts";
 import { estimateTokens } from "../contract/tokens.ts";
-import { attachmentTokens } from "../models/attachments.ts";
+import { attachmentTokens } from "../models/attachment-tokens.ts";
 import { digestOf } from "../support/digest.ts";
 import { messageOf } from "../support/errors.ts";
 import { toPrompt } from "../task/prompt.ts";

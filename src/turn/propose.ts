@@ -1,8 +1,8 @@
 import type { FollowUp, Proposal, ProposeCall, Turn } from "../contract/calls.ts";
+import type { ModelReply } from "../contract/messages.ts";
 import { EXCERPT_CHARS } from "../contract/sizes.ts";
 import { followUpFor } from "../loop/follow-up.ts";
 import { normalFinishReason } from "../models/finish-reasons.ts";
-import type { ModelReply } from "../models/model.ts";
 import { clip } from "../support/text.ts";
 import type { AnyTask } from "../task/task.ts";
 import { isStandardSchema } from "../validation/standard-schema.ts";

@@ -1,12 +1,12 @@
 // From a reply to the answer of a task that has tools: any number of calls, or text.
 import type { Rejection } from "../contract/calls.ts";
 import { issue } from "../contract/issue.ts";
+import type { ModelReply, ToolCall } from "../contract/messages.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { isCutOff } from "../models/finish-reasons.ts";
-import type { ModelReply, ToolCall } from "../models/model.ts";
 import { liftTextCalls } from "../models/text-calls.ts";
 import { canonical, defined, isObject, type Json } from "../support/json.ts";
-import { quotableInput } from "../task/prompt.ts";
+import { quotableInput } from "../task/prompt-templates.ts";
 import type { ToolAnswer, Toolbox } from "../task/toolbox.ts";
 import { type Reading, readReply } from "../validation/reader/read-reply.ts";
 import { wrapperIn } from "../validation/reader/wrapper.ts";

@@ -1,12 +1,12 @@
 // From a reply to one turn: an answer, a job or an evidence action.
 import type { Rejection, Turn, Verdict } from "../contract/calls.ts";
 import { issue } from "../contract/issue.ts";
+import type { ModelReply } from "../contract/messages.ts";
 import { JOB_TOOL } from "../contract/names.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { MAX_EVIDENCE_CHARS } from "../contract/sizes.ts";
-import type { ModelReply } from "../models/model.ts";
 import { type Json, jsonBytes } from "../support/json.ts";
-import { quotableInput } from "../task/prompt.ts";
+import { quotableInput } from "../task/prompt-templates.ts";
 import { type Reading, readReply } from "../validation/reader/read-reply.ts";
 import { wrapperIn } from "../validation/reader/wrapper.ts";
 import { ANY_OBJECT, type Shape } from "../validation/shape.ts";

@@ -1,7 +1,7 @@
 // A key that a model echoes must not be stored, and only the model may change a value.
 import type { Turn } from "../contract/calls.ts";
 import { issue } from "../contract/issue.ts";
-import type { ModelReply } from "../models/model.ts";
+import type { ModelReply } from "../contract/messages.ts";
 import { canonical } from "../support/json.ts";
 import { readTurn } from "./read-turn.ts";
 import { invalid } from "./rejection.ts";

@@ -1,5 +1,5 @@
 // Keeping keys out of histories and results.
-import type { ModelReply } from "../models/model.ts";
+import type { ModelReply } from "../contract/messages.ts";
 import { redactDiagnostic, type Secret, secretsWhere, withoutSecrets } from "../support/secrets.ts";
 import type { AnyTask } from "../task/task.ts";
 

@@ -1,5 +1,5 @@
 import type { Call, Timed } from "../contract/calls.ts";
-import { type Fault, fault } from "../contract/faults.ts";
+import { fault, type Fault, NOT_STARTED } from "../contract/faults.ts";
 import type { Outline } from "../contract/pinned.ts";
 import { MAX_MESSAGE_CHARS } from "../contract/sizes.ts";
 import { messageOf } from "../support/errors.ts";
@@ -34,18 +34,12 @@ export async function serve<C extends Call, Result extends object>(
   if ("kind" in task) return task;
   const began = host.now();
   const result =
-    expiredBeforeStart(call, host) ?? (await unlessAborted(work(task, call, host), host));
+    began < call.expiresAt ? await unlessAborted(work(task, call, host), host) : NOT_STARTED;
   const said =
     "message" in result
       ? { message: clip(redact(String(result.message), task), MAX_MESSAGE_CHARS) }
       : {};
   return { ...result, ...said, workedMs: host.now() - began };
-}
-
-function expiredBeforeStart({ expiresAt }: Call, host: Host): Fault | undefined {
-  return host.now() < expiresAt
-    ? undefined
-    : fault("not_started", "The deadline passed before the call began.");
 }
 
 /** Stops waiting on abort, as a user's function may ignore its signal. */

@@ -1,16 +1,15 @@
 import { issue } from "../contract/issue.ts";
+import type { JsonSchema } from "../contract/messages.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { messageOf, UsageError } from "../support/errors.ts";
+import { isCompound } from "../support/json.ts";
 import { compile, type Inspector } from "./compile.ts";
 import { isSchema } from "./drafts.ts";
 import { explainFaults } from "./explain.ts";
-import { isCompound } from "./keywords/values.ts";
 import { refuseLibrarySchema, requirePlainData } from "./mistaken-schema.ts";
 import { createPatterns, type Patterns } from "./patterns.ts";
 import { indexReferences } from "./references.ts";
 import { UnfinishedCheck } from "./time-limit.ts";
-
-export type JsonSchema = Record<string, unknown> | boolean;
 
 /** Both throw an `UnfinishedCheck` where they can give no verdict in time. */
 export interface Validator {

@@ -1,5 +1,5 @@
 import type { WrongField } from "../contract/calls.ts";
-import type { Json, JsonObject } from "../support/json.ts";
+import { type Json, type JsonObject, setOwn } from "../support/json.ts";
 import { keysOf, memberOf } from "./pointer.ts";
 
 /** Models that have no grammar may name a field by its pointer. */
@@ -19,10 +19,8 @@ export function mergeFields(original: Json, fields: WrongField[], answers: JsonO
     const parent = keys.slice(0, -1).reduce<unknown>(memberOf, value) as JsonObject | Json[];
     return [{ parent, name: keys.at(-1)!, answer, dropped }];
   });
-  // Assignment would set the prototype, for a field named `__proto__`.
-  const plain = { writable: true, enumerable: true, configurable: true };
   for (const { parent, name, answer } of edits.filter(({ dropped }) => !dropped))
-    Reflect.defineProperty(parent, name, { ...plain, value: answer });
+    setOwn(parent, name, answer);
   const drops = edits.filter(({ dropped }) => dropped);
   for (const { parent, name } of drops) Reflect.deleteProperty(parent, name);
   for (const list of new Set(drops.map(({ parent }) => parent)))

@@ -1,9 +1,8 @@
 // JSON Schema ignores what it does not know, so nearly anything loads as a schema that allows everything.
 import { UsageError } from "../support/errors.ts";
-import { isObject } from "../support/json.ts";
+import { isCompound, isObject } from "../support/json.ts";
 import { ANNOTATIONS, checksSomething, KEYWORDS } from "./drafts.ts";
 import type { SchemaObject } from "./keywords/check.ts";
-import { isCompound } from "./keywords/values.ts";
 import { meantBy } from "./spelling.ts";
 
 /** Where providers and SDKs keep the schema inside a response format or a tool. */

@@ -1,5 +1,6 @@
 // A schema's patterns run on JavaScript's engine, which is fast but can backtrack for years.
 // One that is caught doing so moves to RE2, which is slower but takes linear time.
+import { LRUCache } from "lru-cache";
 import { messageOf } from "../support/errors.ts";
 import lazy from "../support/lazy-packages.cts";
 import { quote } from "../support/text.ts";
@@ -9,10 +10,8 @@ import { OutOfTime, withinTime } from "./time-limit.ts";
 /** How long a check may run before the pattern that it is in is taken to be backtracking. */
 export const PATIENCE_MS = 100;
 
-const MAX_REMEMBERED = 1000;
-
 /** Each item of a batch may carry a schema of its own, and should not find these out again. */
-const caughtBacktracking = new Map<string, Pattern["engine"]>();
+const caughtBacktracking = new LRUCache<string, Pattern["engine"]>({ max: 1000 });
 
 interface Pattern {
   source: string;
@@ -37,7 +36,6 @@ export function createPatterns(): Patterns {
     const engine = interrupted?.engine instanceof RegExp && linearEngine(interrupted.spelling);
     if (!engine) return false;
     interrupted.engine = engine;
-    if (caughtBacktracking.size === MAX_REMEMBERED) caughtBacktracking.clear();
     caughtBacktracking.set(interrupted.source, engine);
     return true;
   };

@@ -1,6 +1,6 @@
 import { unescape } from "node:querystring";
 import patch from "fast-json-patch";
-import { isCompound } from "./keywords/values.ts";
+import { isCompound } from "../support/json.ts";
 
 export function toPointer(keys: readonly PropertyKey[]): string {
   return keys.map((key) => `/${patch.escapePathComponent(String(key))}`).join("");
@@ -12,8 +12,7 @@ export function keysOf(pointer: string): string[] {
 
 /** A value's own member: never one it inherits, and never an array's `length`. */
 export function memberOf(value: unknown, key: string): unknown {
-  const own = typeof value === "object" && value !== null;
-  return own && Object.prototype.propertyIsEnumerable.call(value, key)
+  return isCompound(value) && Object.prototype.propertyIsEnumerable.call(value, key)
     ? (value as Record<string, unknown>)[key]
     : undefined;
 }
@@ -30,7 +29,7 @@ export function fragmentTarget(root: unknown, fragment: string): unknown {
 /** Where an object stands inside another, by identity. */
 export function pointerTo(part: unknown, whole: unknown): string | undefined {
   if (part === whole) return "";
-  if (typeof whole !== "object" || whole === null) return undefined;
+  if (!isCompound(whole)) return undefined;
   for (const [key, member] of Object.entries(whole)) {
     const rest = pointerTo(part, member);
     if (rest !== undefined) return toPointer([key]) + rest;

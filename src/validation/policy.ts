@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { Forbidden } from "../contract/calls.ts";
 import { clipIssue, issue } from "../contract/issue.ts";
+import type { JsonSchema } from "../contract/messages.ts";
 import { UsageError } from "../support/errors.ts";
 import { quote } from "../support/text.ts";
 import { checksSomething } from "./drafts.ts";
-import { type JsonSchema, toValidator } from "./json-schema.ts";
+import { toValidator } from "./json-schema.ts";
 import { keysOf, pointerOf, select, toPointer } from "./pointer.ts";
 import { refuseUnknownKeywords } from "./slips.ts";
 import { meantBy } from "./spelling.ts";

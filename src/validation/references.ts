@@ -1,8 +1,7 @@
 // Finds what a `$ref` points to, inside the schema's own document.
-import { canonical, isObject } from "../support/json.ts";
+import { canonical, isCompound, isObject } from "../support/json.ts";
 import { type Draft, draftOf, isBefore, isSchema } from "./drafts.ts";
 import type { SchemaObject } from "./keywords/check.ts";
-import { isCompound } from "./keywords/values.ts";
 import { metaSchemaAt } from "./meta-schemas.ts";
 import { fragmentTarget } from "./pointer.ts";
 

@@ -1,8 +1,9 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
+import type { JsonSchema } from "../contract/messages.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { defined, isPlainObject, type Json } from "../support/json.ts";
 import { withNullHints } from "./hints.ts";
-import { compileJsonSchema, type JsonSchema, unfinishedIssue } from "./json-schema.ts";
+import { compileJsonSchema, unfinishedIssue } from "./json-schema.ts";
 import { unwrapped } from "./mistaken-schema.ts";
 import { requireJsonTypes } from "./non-json-types.ts";
 import { PATIENCE_MS } from "./patterns.ts";

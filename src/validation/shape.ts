@@ -1,5 +1,5 @@
 import { isObject } from "../support/json.ts";
-import { fragmentTarget } from "./pointer.ts";
+import { keysNamedBy, partsOf } from "./subschemas.ts";
 
 /** What an answer looks like from outside, so that the reader can tell one from its surroundings. */
 export interface Shape {
@@ -13,7 +13,7 @@ export interface Shape {
 export function shapeOf(schema: unknown): Shape {
   const parts = partsOf(schema, [schema]);
   const keys = keysNamedBy(parts);
-  const types = new Set(parts.flatMap(typesOf));
+  const types = new Set(parts.flatMap(kindsOf));
   if (keys.size > 0) types.add("object");
   const any = types.size === 0;
   return {
@@ -24,47 +24,7 @@ export function shapeOf(schema: unknown): Shape {
   };
 }
 
-export function keysNamedBy(parts: Record<string, unknown>[]): Set<string> {
-  return new Set(
-    parts.flatMap(({ properties, required }) => [
-      ...(isObject(properties) ? Object.keys(properties) : []),
-      ...(Array.isArray(required) ? (required as string[]) : []),
-    ]),
-  );
-}
-
-/** Every subschema of `root` that describes the same value as one of `schemas` does. */
-export function partsOf(root: unknown, schemas: unknown[]): Record<string, unknown>[] {
-  const seen = new Set();
-  return schemas.flatMap((schema) => [...rootParts(root, schema, seen)]);
-}
-
-function* rootParts(
-  root: unknown,
-  part: unknown,
-  seen: Set<unknown>,
-): Generator<Record<string, unknown>> {
-  if (!isObject(part) || seen.has(part)) return;
-  seen.add(part);
-  yield part;
-  const branches = [
-    localTarget(root, part.$ref),
-    part.allOf,
-    part.anyOf,
-    part.oneOf,
-    part.then,
-    part.else,
-  ];
-  for (const branch of branches.flat()) yield* rootParts(root, branch, seen);
-}
-
-/** The subschema that a `$ref` such as `#/$defs/job` points to. */
-export function localTarget(root: unknown, ref: unknown): unknown {
-  if (typeof ref !== "string" || !/^#(\/|$)/.test(ref)) return undefined;
-  return fragmentTarget(root, ref.slice(1));
-}
-
-function typesOf(part: Record<string, unknown>): unknown[] {
+function kindsOf(part: Record<string, unknown>): unknown[] {
   if (part.type !== undefined) return [part.type].flat();
   const values = "const" in part ? [part.const] : Array.isArray(part.enum) ? part.enum : [];
   const types = values.map((value) =>

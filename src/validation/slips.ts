@@ -1,9 +1,10 @@
 // Finds keywords that check nothing although their author evidently meant them to.
-import { messageOf, UsageError } from "../support/errors.ts";
+import type { JsonSchema } from "../contract/messages.ts";
+import { blaming, UsageError } from "../support/errors.ts";
 import { isObject } from "../support/json.ts";
 import type { Inspector } from "./compile.ts";
 import { checksSomething, type Draft, isBefore, KEYWORDS } from "./drafts.ts";
-import { compileJsonSchema, type JsonSchema } from "./json-schema.ts";
+import { compileJsonSchema } from "./json-schema.ts";
 import type { SchemaObject } from "./keywords/check.ts";
 import { formatNamed, formatNames } from "./keywords/formats.ts";
 import { checksNothing, strayKeys, unwrapped } from "./mistaken-schema.ts";
@@ -57,14 +58,12 @@ const refuseSlips: Inspector = (schema, draft) => {
 
 /** For a schema that its user typed, and can correct. `source` opens the error's message. */
 export function refuseSlipsIn(typed: JsonSchema, source: string): void {
-  try {
+  blaming(source, () => {
     const schema = unwrapped(typed);
     compileJsonSchema(schema, refuseSlips);
     const [stray] = isObject(schema) && !checksSomething(schema) ? strayKeys(schema) : [];
     if (stray !== undefined) throw checksNothing(stray);
-  } catch (error) {
-    throw new UsageError(`${source}: ${messageOf(error)}`);
-  }
+  });
 }
 
 /** For a policy, in which a keyword that is ignored allows what it was meant to forbid. */

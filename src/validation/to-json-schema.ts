@@ -1,7 +1,7 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
 import { toJSONSchema, type ZodType } from "zod";
+import type { JsonSchema } from "../contract/messages.ts";
 import lazy from "../support/lazy-packages.cts";
-import type { JsonSchema } from "./json-schema.ts";
 
 /**
  * The JSON Schema of what a Standard Schema takes, where its library or a converter can give one.

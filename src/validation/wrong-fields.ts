@@ -7,8 +7,7 @@ import { canonical, isObject, type Json, jsonBytes } from "../support/json.ts";
 import { typesOf } from "./keywords/values.ts";
 import { mergeFields } from "./merge-fields.ts";
 import { keysOf, toPointer, valueAt } from "./pointer.ts";
-import { partsOf } from "./shape.ts";
-import { standalone, subschemasAt } from "./subschemas.ts";
+import { partsOf, standalone, subschemasAt } from "./subschemas.ts";
 
 /** The fields travel in the history twice, and a larger grammar is slow to compile. */
 const MOST_BYTES = 32 * 1024;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { isCorrect } from "../../src/analysis/correctness.ts";
+import { isCorrect } from "../../src/analysis/experiment/correctness.ts";
 import { adviseLimits } from "../../src/analysis/limits.ts";
 import { buildReport, defineTask } from "../../src/index.ts";
 import { createTestClient, scriptedModel } from "../../src/testing/index.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { analyseExperiment } from "../../src/analysis/experiment.ts";
+import { analyseExperiment } from "../../src/analysis/experiment/analyse.ts";
 import { cohensKappa, kappaBounds } from "../../src/analysis/kappa.ts";
 import {
   boundedMeanInterval,

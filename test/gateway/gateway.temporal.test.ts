@@ -347,3 +347,10 @@ test("a run's input cannot set the address, or steer it with a model's name", ()
     "gemini-2.5-pro",
   );
 });
+
+test("what a model has refused is left out of later requests, whatever their settings", async () => {
+  const refusal = { http: 400, body: { error: { message: "response_format is not supported" } } };
+  const ask = answering(refusal, RIGHT, RIGHT);
+  for (const seed of [1, 2]) await ask({ ...FOR_CITY, model: "without-schemas", seed });
+  expect(mock.requests.map(({ body }) => "response_format" in body)).toEqual([true, false, false]);
+});

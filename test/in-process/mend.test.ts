@@ -128,6 +128,13 @@ test("a call never gets an earlier call's words, schema, check or key", async ()
   ]);
 });
 
+test("a server that refuses schemas is sent none again, though each call makes its own", async () => {
+  const refusal = { http: 400, body: { error: { message: "response_format is not supported" } } };
+  const server = await model(({ body }) => (body.response_format ? refusal : RIGHT));
+  const call = () => ask({ model: { ...server.model }, schema: schema.extend({}) });
+  expect([(await call()).usage.modelCalls, (await call()).usage.modelCalls]).toEqual([2, 1]);
+});
+
 test("a schema that holds itself is refused", async () => {
   const endless = { type: "array" };
   endless.items = endless;

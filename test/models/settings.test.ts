@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { attachmentTokens } from "../../src/models/attachments.ts";
+import { attachmentTokens } from "../../src/models/attachment-tokens.ts";
 import { toModel } from "../../src/models/callable.ts";
 import { Pace } from "../../src/models/pace.ts";
 import { modelSpecSchema } from "../../src/models/providers.ts";
@@ -85,12 +85,12 @@ describe("a pace", () => {
     expect(times).toEqual([0, 0, 1000, 2000]);
   });
 
-  test("is shared by tasks and names, and sends no call that would start too late", async () => {
+  test("is shared by tasks, and sends no call that would start too late", async () => {
     const server = await model(() => "{}");
     const spec = { ...server.model, requestsPerMinute: 0.1 };
-    expect((await ask(modelOf(spec).named("other"))).text).toBe("{}");
+    expect((await ask(spec)).text).toBe("{}");
     expect((await ask(spec)).code).toBe("not_started");
-    expect(server.requests.map(({ body }) => body.model)).toEqual(["other"]);
+    expect(server.requests).toHaveLength(1);
   });
 });
 

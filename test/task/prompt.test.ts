@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { toPrompt, usesInput } from "../../src/task/prompt.ts";
+import { usesInput } from "../../src/task/prompt-templates.ts";
+import { toPrompt } from "../../src/task/prompt.ts";
 
 const INPUT = {
   q: "x",

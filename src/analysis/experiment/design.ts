@@ -74,7 +74,7 @@ export function designExperiment(
         ...(!arm && { maxAttempts: 1 }),
       },
     } satisfies TaskDefinition;
-    return buildTask(definition, `task ${task.name}`, task.resolveFrom);
+    return buildTask(definition, `task ${task.name}`, { resolveFrom: task.resolveFrom });
   };
   return {
     ...design,

@@ -4,11 +4,11 @@ import type { Item } from "../../batch/files/items.ts";
 import { readResults } from "../../batch/files/results.ts";
 import type { ItemResult } from "../../contract/batch.ts";
 import { succeeded } from "../../contract/status.ts";
-import { messageOf, UsageError } from "../../support/errors.ts";
+import { blaming } from "../../support/errors.ts";
 import { quote } from "../../support/text.ts";
-import { readsByName } from "../../task/prompt.ts";
-import { isCorrect } from "../correctness.ts";
-import type { Observed, Trial } from "../experiment.ts";
+import { readsByName } from "../../task/prompt-templates.ts";
+import type { Observed, Trial } from "./analyse.ts";
+import { isCorrect } from "./correctness.ts";
 import { armOrder, type Design, variantName } from "./design.ts";
 
 type Items = () => AsyncIterable<Item>;
@@ -75,13 +75,8 @@ function scoreOf({ task }: Design, input: unknown, value: unknown): boolean | un
 
 /** Throws a `UsageError` for the first item whose expected answer could not be scored. */
 export async function checkExpectations(design: Design, items: Items): Promise<void> {
-  for await (const { id, input } of items()) {
-    try {
-      scoreOf(design, input, undefined);
-    } catch (error) {
-      throw new UsageError(`item ${quote(id)}: ${messageOf(error)}`);
-    }
-  }
+  for await (const { id, input } of items())
+    blaming(`item ${quote(id)}`, () => scoreOf(design, input, undefined));
 }
 
 export async function trialsOf(

@@ -1,9 +1,8 @@
-import type { Message } from "../../contract/messages.ts";
 // One call of a run as a person reads it.
+import type { Message } from "../../contract/messages.ts";
 import type { CallRecord } from "../../runtime/history/attempts.ts";
-import { quote } from "../../support/text.ts";
+import { printable, quote } from "../../support/text.ts";
 import { drawIssue } from "./run.ts";
-import { printable } from "./table.ts";
 
 /** Indented, so that nothing in a prompt or a reply can pass for a heading. */
 const section = (title: string, text: string) => `${title}:\n${text.replaceAll(/^/gm, "    ")}`;

@@ -1,5 +1,5 @@
 import * as Plot from "@observablehq/plot";
-import type { ExperimentReport, ModelResult } from "../experiment.ts";
+import type { ExperimentReport, ModelResult } from "../experiment/analyse.ts";
 import type { Interval } from "../statistics.ts";
 import { experimentSections } from "./experiment.ts";
 import { COLOURS, Page } from "./page.ts";

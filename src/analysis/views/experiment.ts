@@ -1,7 +1,8 @@
-import type { Comparison } from "../comparison.ts";
-import type { ExperimentReport, ModelResult } from "../experiment.ts";
+import type { ExperimentReport, ModelResult } from "../experiment/analyse.ts";
+import type { Comparison } from "../experiment/comparison.ts";
+import { between, estimate, NONE, percent, time, whole } from "./numbers.ts";
 import { categorySection } from "./report.ts";
-import { between, estimate, NONE, percent, type Section, time, whole } from "./table.ts";
+import type { Section } from "./table.ts";
 
 export function experimentSections({ models }: ExperimentReport): Section[] {
   return [

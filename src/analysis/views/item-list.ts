@@ -6,8 +6,8 @@ import { groupNameOf } from "../groups.ts";
 import type { ItemDetails, Listing } from "../item-details.ts";
 import type { Report } from "../report.ts";
 import { browseItems, type Index, type Summary } from "./item-browser.ts";
+import { decimal } from "./numbers.ts";
 import type { Page } from "./page.ts";
-import { decimal } from "./table.ts";
 
 const ITEMS_PER_BUNDLE = 100;
 /** Shared among the items, to give the length of the longest text. A browser must hold the whole page. */

@@ -1,6 +1,7 @@
 import { plural } from "../../support/text.ts";
 import type { LimitAdvice } from "../limits.ts";
-import { decimal, drawTable, percent, whole } from "./table.ts";
+import { decimal, percent, whole } from "./numbers.ts";
+import { drawTable } from "./table.ts";
 
 export function drawLimits(advice: LimitAdvice): string {
   const { inputs, repairs, limits } = advice;

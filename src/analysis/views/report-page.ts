@@ -6,10 +6,10 @@ import type { Group } from "../groups.ts";
 import type { Listing } from "../item-details.ts";
 import type { Report } from "../report.ts";
 import { addItemList } from "./item-list.ts";
+import { decimal, time, whole } from "./numbers.ts";
 import { COLOURS, Page } from "./page.ts";
 import { gateSentence, reportSections } from "./report.ts";
 import { groupLabel } from "./scores.ts";
-import { decimal, time, whole } from "./table.ts";
 
 const STOPS = new Set([...STOP_REASONS, "not run"]);
 const MOST_GROUPS_PLOTTED = 30;

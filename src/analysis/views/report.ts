@@ -1,18 +1,9 @@
 import type { Findings, Gate } from "../findings.ts";
 import type { RepairMeasures } from "../measures.ts";
 import type { Report } from "../report.ts";
+import { decimal, dollars, estimate, fraction, NONE, time, whole } from "./numbers.ts";
 import { agreementSections, differenceSection, groupSections, scoreSections } from "./scores.ts";
-import {
-  decimal,
-  dollars,
-  estimate,
-  fraction,
-  NONE,
-  type Section,
-  sideBySide,
-  time,
-  whole,
-} from "./table.ts";
+import { type Section, sideBySide } from "./table.ts";
 
 export function reportSections({ cohorts, comparison, gate }: Findings): Section[] {
   return [

@@ -2,8 +2,7 @@
 import type { Issue, LedgerEntry, Outcome, Step } from "../../contract/outcome.ts";
 import type { Repair } from "../../contract/pinned.ts";
 import { reasonOf, succeeded } from "../../contract/status.ts";
-import { duration, plural } from "../../support/text.ts";
-import { printable } from "./table.ts";
+import { duration, plural, printable } from "../../support/text.ts";
 
 export const drawIssue = ({ code, path, message }: Issue) =>
   `${code}${path && ` at ${path}`}: ${message}`;

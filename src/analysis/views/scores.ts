@@ -6,13 +6,14 @@ import type { Group } from "../groups.ts";
 import { NOT_RUN, textOf } from "../marks.ts";
 import type { Report } from "../report.ts";
 import type { Score } from "../score.ts";
-import { between, decimal, dollars, type Section, sideBySide, whole } from "./table.ts";
+import { between, decimal, dollars, whole } from "./numbers.ts";
+import { type Section, sideBySide } from "./table.ts";
 
 /** A wider confusion table, or a longer list of groups, is only in the JSON. */
 const MOST_CATEGORIES = 15;
 const MOST_GROUPS = 200;
 
-export const scoreTitle = ({ pointer, against }: Score) =>
+const scoreTitle = ({ pointer, against }: Score) =>
   against === undefined
     ? `Score of ${pointer || "the value"}`
     : `Score: 1 where ${pointer || "the value"} agrees with ${against}, and 0 where it does not`;

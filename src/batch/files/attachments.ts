@@ -5,20 +5,12 @@ import { getMimeType } from "hono/utils/mime";
 import { MAX_REQUEST_BYTES } from "../../contract/sizes.ts";
 import { codeOf, messageOf, UsageError } from "../../support/errors.ts";
 import { isObject } from "../../support/json.ts";
+import { mediaTypeOfBytes } from "../../support/media-types.ts";
 import { quote } from "../../support/text.ts";
 import { missingField } from "../../task/fields.ts";
 
 /** Base64 takes four bytes for three. */
 const MAX_FILE_BYTES = (MAX_REQUEST_BYTES * 3) / 4;
-
-/** Pictures are often misnamed, and providers refuse one whose stated type is not its own. */
-const SIGNATURES = {
-  "image/png": /^\x89PNG/,
-  "image/jpeg": /^\xff\xd8\xff/,
-  "image/gif": /^GIF8[79]a/,
-  "image/webp": /^RIFF.{4}WEBP/s,
-  "application/pdf": /^%PDF-/,
-};
 
 /** An input in which each of these fields has a data URL in place of a path, which starts from `folder`. */
 export async function attachFiles(
@@ -44,7 +36,7 @@ async function attachCell(cell: unknown, folder: string): Promise<unknown> {
   return /^(https?:\/\/|data:)/i.test(cell) ? cell : dataUrlOf(resolve(folder, cell.trim()));
 }
 
-export async function dataUrlOf(path: string): Promise<string> {
+async function dataUrlOf(path: string): Promise<string> {
   try {
     const stats = await stat(path);
     if (!stats.isFile()) throw new Error("it is not a regular file");
@@ -60,10 +52,9 @@ export async function dataUrlOf(path: string): Promise<string> {
   }
 }
 
+/** Pictures are often misnamed, and providers refuse one whose stated type is not its own. */
 function mediaTypeOf(path: string, bytes: Buffer): string {
-  const start = bytes.toString("latin1", 0, 12);
-  const [found] = Object.entries(SIGNATURES).find(([, signature]) => signature.test(start)) ?? [];
-  const type = found ?? getMimeType(path.toLowerCase())?.split(";")[0];
+  const type = mediaTypeOfBytes(bytes) ?? getMimeType(path.toLowerCase())?.split(";")[0];
   if (!type) throw new Error("neither its content nor its extension says what type of file it is");
   return type;
 }

@@ -14,8 +14,8 @@ import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import type { ItemResult } from "../../contract/batch.ts";
 import { isOneOf, STATUSES } from "../../contract/status.ts";
-import { messageOf, UsageError } from "../../support/errors.ts";
-import { isObject } from "../../support/json.ts";
+import { blaming, UsageError } from "../../support/errors.ts";
+import { isObject, parsedOrText } from "../../support/json.ts";
 import { parseOrExplain } from "../../support/parse.ts";
 import { readLines, type Source } from "../../support/text-file.ts";
 import { quote } from "../../support/text.ts";
@@ -53,12 +53,7 @@ const manifestPath = (results: string) => `${results}.batch.json`;
 export function readManifest(results: string): Manifest | undefined {
   const path = manifestPath(results);
   if (!existsSync(path)) return undefined;
-  let parsed;
-  try {
-    parsed = JSON.parse(readFileSync(path, "utf8")) as unknown;
-  } catch (error) {
-    throw new UsageError(`${path}: ${messageOf(error)}`);
-  }
+  const parsed: unknown = blaming(path, () => JSON.parse(readFileSync(path, "utf8")));
   return parseOrExplain(manifestSchema, parsed, path);
 }
 
@@ -92,14 +87,10 @@ export async function* readResults(source: Source, growing = false): AsyncGenera
 }
 
 export function parseResult(text: string): ItemResult | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) && isOneOf(STATUSES, value.status) && isObject(value.usage)
-      ? (value as ItemResult)
-      : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parsedOrText(text);
+  return isObject(value) && isOneOf(STATUSES, value.status) && isObject(value.usage)
+    ? (value as ItemResult)
+    : undefined;
 }
 
 export const unrelatedFile = (path: string) =>

@@ -2,7 +2,13 @@ import { BATCH_WORKFLOW, LOOP_WORKFLOW } from "../../contract/names.ts";
 import type { Outcome, Progress } from "../../contract/outcome.ts";
 import { UsageError } from "../../support/errors.ts";
 import { ignoreNotFound } from "../../temporal/errors.ts";
-import { fetchRecorded, isClosing, outcomeIn, type Recorded } from "../../temporal/records.ts";
+import {
+  beginningOf,
+  fetchRecorded,
+  isClosing,
+  outcomeIn,
+  type Recorded,
+} from "../../temporal/records.ts";
 import { runHandle } from "../run-handle.ts";
 import type { Session } from "../session.ts";
 import { resultsIn, wholeResult } from "./item-results.ts";
@@ -35,8 +41,7 @@ export async function historyOf({ client, name }: Session, operation: string): P
 /** Needs no worker: what the history does not state is found by replaying it. */
 export async function readRun(recorded: Recorded, operation: string): Promise<RunRecord> {
   const { client, workflowId, events } = recorded;
-  const started = events[0]!.workflowExecutionStartedEventAttributes!;
-  const type = started.workflowType?.name;
+  const { type, taskQueue } = beginningOf(recorded);
   const single = type === LOOP_WORKFLOW && workflowId === operation;
   if (!single && (type !== BATCH_WORKFLOW || workflowId === operation)) {
     const advice =
@@ -47,7 +52,6 @@ export async function readRun(recorded: Recorded, operation: string): Promise<Ru
       `"${operation}" is not one run, but a workflow of type ${type}; ${advice}`,
     );
   }
-  const taskQueue = started.taskQueue?.name ?? "";
   const stated = await (single ? outcomeIn(recorded) : itemIn(recorded, operation));
   if (stated) return { taskQueue, outcome: stated, progress: stated, running: false };
 

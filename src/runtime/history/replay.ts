@@ -8,6 +8,7 @@ import { reasonOf } from "../../contract/status.ts";
 import { messageOf, UsageError } from "../../support/errors.ts";
 import { canonical } from "../../support/json.ts";
 import {
+  beginningOf,
   type History,
   type HistoryEvent,
   outcomeIn,
@@ -60,7 +61,7 @@ export function parseHistory(
 export async function replayHistory(recorded: Recorded): Promise<Replayed> {
   const { client, workflowId, events } = recorded;
   const { dataConverter } = client.options;
-  const type = events[0]?.workflowExecutionStartedEventAttributes?.workflowType?.name;
+  const { type } = beginningOf(recorded);
   if (type !== LOOP_WORKFLOW && type !== BATCH_WORKFLOW) {
     throw new UsageError(
       `this is a history of ${type}, not of mendloop; replay it with that workflow's own code`,
@@ -139,9 +140,7 @@ async function compareEnds(
 ): Promise<string | undefined> {
   const ends = decisions.flatMap((decision) => ("outcome" in decision ? [decision.outcome] : []));
   const byOperation = new Map(ends.map((end) => [end.operation, end]));
-  const single =
-    recorded.events[0]!.workflowExecutionStartedEventAttributes!.workflowType!.name ===
-    LOOP_WORKFLOW;
+  const single = beginningOf(recorded).type === LOOP_WORKFLOW;
   const pairs = single
     ? [[await outcomeIn(recorded), ends[0]]]
     : (await resultsIn(recorded)).map((result) => [result, byOperation.get(result.operation)]);

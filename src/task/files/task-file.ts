@@ -26,15 +26,11 @@ export async function loadTasks(path: string): Promise<AnyTask[]> {
         : file.schema,
     scheduler: file.scheduler && (await anchored(file.scheduler, beside, path)),
   } as TaskDefinition;
-  if (!plan) return [buildTask(definition, path, beside("."))];
+  const build = (whole: TaskDefinition) => [buildTask(whole, path, { resolveFrom: beside(".") })];
+  if (!plan) return build(definition);
   const { planDefinition } = await import("../plans/plan-task.ts");
-  return [
-    buildTask(
-      planDefinition({ ...definition, plan: { ...plan, root: beside(plan.root) } }, path),
-      path,
-      beside("."),
-    ),
-  ];
+  const planned = { ...definition, plan: { ...plan, root: beside(plan.root) } };
+  return build(planDefinition(planned, path) as TaskDefinition);
 }
 
 /** YAML reads a section whose lines are all commented out as null. */

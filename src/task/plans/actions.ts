@@ -57,8 +57,7 @@ async function readFile(
   file: string,
   line: number,
 ): Promise<ActionResult> {
-  const resolved = await repository.resolve(file);
-  const whole = resolved && (await repository.read(resolved));
+  const whole = await repository.read(file);
   if (whole === undefined)
     return { refused: `Nothing: ${file} is not a tracked text file of the repository.` };
   const text = whole

@@ -66,8 +66,7 @@ async function groundingErrors(plan: Plan, project: Project): Promise<Issue[]> {
   for (const [index, cited] of plan.evidence.entries()) {
     const file = project.fileOf(cited.path);
     if (!sources.has(file)) {
-      const resolved = await project.repository.resolve(file);
-      const text = resolved && (await project.repository.read(resolved));
+      const text = await project.repository.read(file);
       sources.set(file, text === undefined ? undefined : new Source(text));
     }
     const [source, text, at] = [sources.get(file), squeeze(cited.quote), `/evidence/${index}`];

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { messageOf, UsageError } from "../../support/errors.ts";
+import { blaming, UsageError } from "../../support/errors.ts";
 import { parseOrExplain } from "../../support/parse.ts";
 import { toPolicy } from "../../validation/policy.ts";
 import { planSchema } from "../definition-schema.ts";
@@ -41,11 +41,7 @@ export function planDefinition(
       `${source}: plan.root: ${root} is not a folder of a git repository; point it at one`,
     );
   }
-  try {
-    checkPlaceholders(settings);
-  } catch (error) {
-    throw new UsageError(`${source}: plan: ${messageOf(error)}`);
-  }
+  blaming(`${source}: plan`, () => checkPlaceholders(settings));
   const repository = new Repository(root);
   const projectFor = (input: unknown) => new Project(repository, boundsFor(settings, input));
   const ownPolicy = toPolicy(rest.policy);

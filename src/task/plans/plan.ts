@@ -29,13 +29,13 @@ export class Project {
   readonly bounds: Bounds;
   readonly repository: Repository;
   private readonly scopes: ((path: string) => boolean)[];
-  private readonly matchesForbidden: (path: string) => boolean;
+  readonly forbids: (path: string) => boolean;
 
   constructor(repository: Repository, bounds: Bounds) {
     this.bounds = bounds;
     this.repository = repository;
     this.scopes = bounds.scopes.map((globs) => matcher(globs, false));
-    this.matchesForbidden = matcher(bounds.forbidden, true);
+    this.forbids = matcher(bounds.forbidden, true);
   }
 
   /** The scope in words. */
@@ -53,10 +53,6 @@ export class Project {
     for (const path of (await this.repository.listing()).files)
       if (wanted(path) && !this.forbids(path) && found.push(path) === most) break;
     return found;
-  }
-
-  forbids(path: string): boolean {
-    return this.matchesForbidden(path);
   }
 
   /** The policy stop for naming a forbidden path, directly or through a link. */

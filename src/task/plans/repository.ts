@@ -52,8 +52,10 @@ export class Repository {
     return target && files.has(target) ? target : undefined;
   }
 
-  /** The text of a path that `resolve` gave, unless it is no text file or is over 5 MB. */
-  async read(resolved: string): Promise<string | undefined> {
+  /** The text of a tracked file, unless it is no text file or is over 5 MB. */
+  async read(file: string): Promise<string | undefined> {
+    const resolved = await this.resolve(file);
+    if (resolved === undefined) return undefined;
     const path = join(this.root, resolved);
     const info = await stat(path);
     if (!info.isFile() || info.size > MAX_FILE_BYTES) return undefined;

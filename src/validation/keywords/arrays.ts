@@ -1,5 +1,5 @@
 // The keywords that look at an array's items.
-import { canonical } from "../../support/json.ts";
+import { canonical, isCompound } from "../../support/json.ts";
 import {
   broke,
   type Check,
@@ -9,7 +9,6 @@ import {
   NO_FAULTS,
   passes,
 } from "./check.ts";
-import { isCompound } from "./values.ts";
 
 /** Applies to each item the check, if any, that `checkAt` has for its index. */
 function onItems(checkAt: (index: number, evaluated?: Set<string>) => Check | undefined): Check {

@@ -1,6 +1,6 @@
 // The keywords that look at a value itself, and at none of its members.
-import { canonical, isObject } from "../../support/json.ts";
-import { asserting, type Keyword } from "./check.ts";
+import { canonical, isCompound, isObject } from "../../support/json.ts";
+import { asserting, type Keyword, NO_FAULTS } from "./check.ts";
 import { formatNamed } from "./formats.ts";
 
 export const TYPES: Record<string, (value: unknown) => boolean> = {
@@ -28,9 +28,6 @@ const type: Keyword<unknown> = (_names, schema) => {
   return asserting("type", schema, tests.length === 1 ? tests[0]! : holds);
 };
 
-export const isCompound = (value: unknown): value is object =>
-  typeof value === "object" && value !== null;
-
 function isAmong(allowed: unknown[]): (value: unknown) => boolean {
   const scalars = new Set(allowed.filter((each) => !isCompound(each)));
   const compounds = new Set(allowed.filter(isCompound).map(canonical));
@@ -53,7 +50,7 @@ const exclusive =
     const bound = given === true ? schema[inclusive] : given;
     return typeof bound === "number"
       ? onNumbers(inclusive, holds)(bound, schema, compiler)
-      : () => [];
+      : () => NO_FAULTS;
   };
 
 /** By the decimal digits as written, because 0.3 / 0.1 is not whole in floating point. */

@@ -4,7 +4,7 @@
 import { issue } from "../../contract/issue.ts";
 import type { Issue } from "../../contract/outcome.ts";
 import { MAX_DEPTH } from "../../contract/sizes.ts";
-import { canonical, type Json, type JsonObject } from "../../support/json.ts";
+import { canonical, type Json, type JsonObject, setOwn } from "../../support/json.ts";
 import { clip, quote } from "../../support/text.ts";
 import { toPointer } from "../pointer.ts";
 import { endOfComment } from "./comments.ts";
@@ -261,16 +261,4 @@ class Parser {
     this.expected = expected;
     return FAILED;
   }
-}
-
-/** Assigning to `__proto__` would set the prototype. */
-function setOwn(object: JsonObject, key: string, value: Json): void {
-  if (key !== "__proto__") object[key] = value;
-  else
-    Object.defineProperty(object, key, {
-      value,
-      enumerable: true,
-      writable: true,
-      configurable: true,
-    });
 }

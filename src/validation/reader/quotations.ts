@@ -1,6 +1,6 @@
 // Finds which of a reply's values also stand in the run's input, however either is spelt.
 
-import { canonical, type Json } from "../../support/json.ts";
+import { canonical, isCompound, type Json } from "../../support/json.ts";
 import { parseValue } from "./parser.ts";
 import { CLOSES_ANY_REASONING } from "./reasoning-markers.ts";
 
@@ -42,17 +42,16 @@ export function followsReasoningIn(input: unknown, value: Json): boolean {
   const [, ...after] = (textsOf(input).at(-1) ?? "").split(REASONING_END);
   if (after.length === 0) return false;
   // A long text holds most short scalars somewhere, so only one that comes at once counts.
-  const searched = isContainer(value) ? input : after.map(firstWordOrString).join("\n");
+  const searched = isCompound(value) ? input : after.map(firstWordOrString).join("\n");
   return quotationsAmong([value], searched).size > 0;
 }
 
-const isContainer = (value: Json) => typeof value === "object" && value !== null;
 const firstWordOrString = (text: string) =>
   /^(?:\s|```\w*|<[^<>]{1,40}>)*("[^"]*"|'[^']*'|\S*)/.exec(text)![1];
 
 function startPatternOf(value: Json): string {
   if (typeof value === "string") return STRING_START.source;
-  if (!isContainer(value)) return LITERAL_START.source;
+  if (!isCompound(value)) return LITERAL_START.source;
   return Array.isArray(value) ? "\\[" : "\\{";
 }
 

@@ -5,7 +5,7 @@ import type { Issue } from "../../contract/outcome.ts";
 import { isObject, type Json, type JsonObject } from "../../support/json.ts";
 import { quote } from "../../support/text.ts";
 import { memberOf, toPointer } from "../pointer.ts";
-import { keysNamedBy, partsOf } from "../shape.ts";
+import { keysNamedBy, partsOf } from "../subschemas.ts";
 import { parseValue } from "./parser.ts";
 
 /** What the schema says of one place in a value. */

@@ -8,7 +8,7 @@ import {
   type Pairs,
   pairsNeeded,
   ratio,
-} from "./statistics.ts";
+} from "../statistics.ts";
 
 export interface Comparison extends Pairs {
   first: string;

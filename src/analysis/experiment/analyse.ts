@@ -1,10 +1,10 @@
 // The paired analysis: every arm repairs the same failed first attempts.
-import type { Outcome } from "../contract/outcome.ts";
-import { succeeded } from "../contract/status.ts";
-import { type Attempt, attemptsOf } from "./attempts.ts";
+import type { Outcome } from "../../contract/outcome.ts";
+import { succeeded } from "../../contract/status.ts";
+import { type Attempt, attemptsOf } from "../attempts.ts";
+import { CategoryTally, type RepairMeasures, RepairTally } from "../measures.ts";
+import { type Rate, rate, ratio, type Spread, spreadOf } from "../statistics.ts";
 import { compare, type Comparison, decide } from "./comparison.ts";
-import { CategoryTally, type RepairMeasures, RepairTally } from "./measures.ts";
-import { type Rate, rate, ratio, type Spread, spreadOf } from "./statistics.ts";
 
 export interface Observed {
   outcome: Outcome;

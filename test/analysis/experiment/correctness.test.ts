@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isCorrect } from "../../src/analysis/correctness.ts";
+import { isCorrect } from "../../../src/analysis/experiment/correctness.ts";
 
 const schemaOf = (properties) => ({ scalar: false, json: { type: "object", properties } });
 const JUDGE = schemaOf({

@@ -1,12 +1,12 @@
-import type { JsonSchema } from "../contract/messages.ts";
-import { UsageError } from "../support/errors.ts";
-import { canonical, isObject } from "../support/json.ts";
-import { quote } from "../support/text.ts";
-import { looseMember } from "../task/fields.ts";
-import { typesOf } from "../validation/keywords/values.ts";
-import { memberOf } from "../validation/pointer.ts";
-import { partsOf, shapeOf } from "../validation/shape.ts";
-import { subschemasAt } from "../validation/subschemas.ts";
+import type { JsonSchema } from "../../contract/messages.ts";
+import { UsageError } from "../../support/errors.ts";
+import { canonical, isObject, parsedOrText } from "../../support/json.ts";
+import { quote } from "../../support/text.ts";
+import { looseMember } from "../../task/fields.ts";
+import { typesOf } from "../../validation/keywords/values.ts";
+import { memberOf } from "../../validation/pointer.ts";
+import { shapeOf } from "../../validation/shape.ts";
+import { partsOf, subschemasAt } from "../../validation/subschemas.ts";
 
 /**
  * Whether a value is the answer that its item expects, or `undefined` if the item expects none. An
@@ -56,13 +56,8 @@ function fieldFor(label: unknown, json: JsonSchema): string {
 
 /** A CSV cell holds its value as text. */
 function fromCell(cell: unknown): unknown {
-  try {
-    return typeof cell === "string"
-      ? JSON.parse(cell.replace(/^(true|false)$/i, (word) => word.toLowerCase()))
-      : cell;
-  } catch {
-    return cell;
-  }
+  if (typeof cell !== "string") return cell;
+  return parsedOrText(cell.replace(/^(true|false)$/i, (word) => word.toLowerCase()));
 }
 
 function matches(expected: unknown, value: unknown): boolean {
