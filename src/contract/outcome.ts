@@ -90,7 +90,7 @@ const progress = z.object({
     outputTokens: z.number(),
     /** Calls that may have cost more than the token sums show. */
     unmeteredCalls: z.int(),
-    /** In dollars, or `null` if a price or all the usage is unknown. Absent in 0.1.0. */
+    /** In dollars, or `null` if the price or the usage of an answered call is unknown. Absent in 0.1.0. */
     cost: z.number().nullable().optional(),
   }),
   elapsedMs: z.number(),

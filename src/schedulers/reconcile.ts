@@ -41,12 +41,13 @@ async function settle(
   try {
     if (!scheduler?.find)
       throw new Error("This scheduler has no way to look a job up; ask it about the key yourself.");
-    const { state: found, detail } = await scheduler.find(key);
-    if (!cancel || OVER.has(found)) return { ...entry, found, detail };
+    const { state: found, detail, hasDuplicate } = await scheduler.find(key);
+    const over = OVER.has(found);
+    if (!cancel || (over && !hasDuplicate)) return { ...entry, found, detail };
     if (!scheduler.cancel)
       throw new Error(`The job is ${found} (${detail}), but this scheduler cannot cancel it.`);
     await scheduler.cancel(key);
-    return { ...entry, found, detail, withdrawn: true };
+    return { ...entry, found, detail, withdrawn: !over };
   } catch (error) {
     return { ...entry, found: "unanswered", detail: redactDiagnostic(messageOf(error)) };
   }

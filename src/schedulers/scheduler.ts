@@ -26,6 +26,8 @@ export interface JobStatus {
     | "never_ran"
     | "no_record";
   detail: string;
+  /** Set if a duplicate that will never run is still queued under the key. `cancel` removes it. */
+  hasDuplicate?: boolean;
 }
 
 export interface Scheduler<Job = unknown> {

@@ -165,5 +165,5 @@ function statusOf(all: SlurmJob[]): JobStatus {
     states.size > 1
       ? `the tasks of job ${job.id} are ${[...states].join(", ")}`
       : `job ${job.id} is ${job.state}`;
-  return { state: stateOf(job), detail };
+  return { state: stateOf(job), detail, hasDuplicate: all.some(({ held }) => held) };
 }

@@ -2,7 +2,9 @@ import type { WrongField } from "../contract/calls.ts";
 import type { ModelReply } from "../contract/messages.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { normalFinishReason } from "../models/finish-reasons.ts";
+import { liftTextCalls } from "../models/text-calls.ts";
 import type { Task } from "../task/task.ts";
+import { describeTask } from "./outline.ts";
 import { readTurn } from "./read-turn.ts";
 
 export type Checked<Value = unknown> =
@@ -27,7 +29,9 @@ export async function checkReply<Input, Value>(
   text: string | null,
   { input, patches, fields, finishReason, ...rest }: CheckOptions<Input> = {},
 ): Promise<Checked<Value>> {
-  const reply = { ...rest, text, finishReason: normalFinishReason(finishReason) };
+  const given = { ...rest, text, finishReason: normalFinishReason(finishReason) };
+  const { answerTools, actions, tools = [] } = describeTask(task).outline;
+  const reply = [answerTools, actions, tools].flat().length > 0 ? liftTextCalls(given) : given;
   const { turn, recovered = [] } = await readTurn(reply, {
     task,
     input,

@@ -115,6 +115,21 @@ test("with no retry left the job stays held, and reconcile finds and withdraws i
   expect(runs()).toEqual([]);
 });
 
+test("reconcile removes a duplicate that came late, even once the job has ended", async () => {
+  const { task, runs } = slurm();
+  const key = unique("late");
+  await sendDirectly(task, 1, key);
+  await expect.poll(() => states(key)).toEqual(["COMPLETED"]);
+  await outputOf("sbatch", ["--hold", `--job-name=${jobName(key)}`, "--wrap=true"]);
+
+  const stopped = { status: "repair_exhausted", dispatches: [{ key, state: "unknown" }] };
+  expect(await reconcile(task, stopped, { cancel: true })).toMatchObject([
+    { found: "finished", withdrawn: false },
+  ]);
+  expect((await states(key)).toSorted()).toEqual(["CANCELLED", "COMPLETED"]);
+  expect(runs()).toHaveLength(1);
+});
+
 test.each([1, 3])(
   "an array is running until its last task ends, here task %i, and reconcile withdraws it",
   async (slow) => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { defineTask } from "../../src/index.ts";
+import { checkReply, defineTask } from "../../src/index.ts";
 import { createTestClient, scriptedModel } from "../../src/testing/index.ts";
 
 const tools = [
@@ -92,4 +92,12 @@ test.each([
   [{ answerTool: "go" }, "not both"],
 ])("%j is refused", async (changes, says) => {
   await expect(run([], changes)).rejects.toThrow(says);
+});
+
+test("a saved reply whose calls are text is judged as a run judges it", async () => {
+  const text = '<tool_call>{"name": "add", "arguments": {"a": "1"}}</tool_call>';
+  const task = defineTask({ name: "agent", model: () => text, prompt: "Help.", tools });
+  const { lastError } = await createTestClient().run(task);
+  expect(lastError.code).toBe("number_type");
+  expect((await checkReply(task, text)).error).toEqual(lastError);
 });
