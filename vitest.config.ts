@@ -18,10 +18,11 @@ export default defineConfig({
     forceRerunTriggers: ["**/src/**"],
     projects: [
       project("unit", ["test/**/*.test.ts"], {
-        exclude: ["**/*.{temporal,real,browser,package,postgres,clients}.test.ts"],
+        exclude: ["**/*.{temporal,slow,real,browser,package,postgres,clients}.test.ts"],
         testTimeout: 30_000,
       }),
       project("temporal", ["test/**/*.temporal.test.ts"], withServer),
+      project("slow", ["test/**/*.slow.test.ts"], withServer),
       project("schedulers", ["test/**/*.real.test.ts"], withServer),
       project("browser", ["test/**/*.browser.test.ts"], withServer),
       project("postgres", ["test/**/*.postgres.test.ts"], {

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { defineTask } from "../../src/index.ts";
 import { evalJob } from "./eval-job.ts";
 import { client, jsonl, model, parseLines, workspace } from "./fixtures.ts";
@@ -43,4 +44,15 @@ export async function batcher(script, changes) {
     requests: server.requests,
     batch: (items, options) => mendloop.batch(task, items, options),
   };
+}
+
+/** Counts the requests in flight, for a script to act on. */
+export function gauge() {
+  const level = { now: 0, peak: 0 };
+  level.hold = async (ms) => {
+    level.peak = Math.max(level.peak, (level.now += 1));
+    await sleep(ms);
+    level.now -= 1;
+  };
+  return level;
 }

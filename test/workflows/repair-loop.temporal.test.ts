@@ -215,14 +215,3 @@ test("no key reaches a history, even from a server that echoes it", async () => 
   expect(stored).toContain("HTTP 500");
   expect(stored).not.toContain("zebra-1234");
 });
-
-test("200 slow calls at once are each made once", async () => {
-  const { server, task, mendloop } = await serving(() => ({ after: 5000, reply: VALID }), {
-    limits: { deadline: "80s" },
-  });
-  const outcomes = await Promise.all(Array.from({ length: 200 }, () => mendloop.run(task)));
-  expect(new Set(outcomes.map(({ status, usage }) => `${status} ${usage.modelCalls}`))).toEqual(
-    new Set(["accepted_draft 1"]),
-  );
-  expect(server.requests).toHaveLength(200);
-});
