@@ -6,6 +6,7 @@ const MEASURES = [
   "overhead",
   "in-process",
   "throughput",
+  "batch-commands",
   "reading",
   "long-reply",
   "runaway",

@@ -2,13 +2,13 @@
 import { mend, succeeded } from "mendloop/local";
 import * as aiSdk from "../peers/ai-sdk.js";
 import * as langchain from "../peers/langchain.js";
-import { pydanticAi } from "../peers/python.js";
+import { instructor, pydanticAi } from "../peers/python.js";
 import { zodOf } from "../peers/shared.js";
-import { mustBeValid, simulatedModel } from "../support/contestants.js";
-import { job, launch, ROOT, VALID } from "../support/helpers.js";
-import { fixed, interleaved, show, spreadOf } from "../support/measure.js";
+import { simulatedModel } from "../support/contestants.js";
+import { launch, ROOT } from "../support/helpers.js";
+import { fixed, show, spreadOf } from "../support/measure.js";
+import { validAndRepaired } from "../support/valid-and-repaired.js";
 
-const WRONG = job("dev", "many");
 const ROUNDS = Number(process.env.ROUNDS ?? 300);
 const FLOOR = "floor: fetch and JSON.parse";
 
@@ -53,25 +53,12 @@ async function callTimes() {
     "AI SDK, an equal zod schema": aiSdk.prepare({ ...settings, newSchemas: true }),
     LangChain: langchain.prepare(settings),
     "pydantic-ai": pydanticAi.prepare(settings),
+    instructor: instructor.prepare(settings),
     [FLOOR]: plainFetch(settings.baseUrl),
   };
-  const columns = [];
-  for (const replies of [[VALID], [WRONG, VALID]]) {
-    const runs = Object.entries(contestants).map(([name, run]) => [
-      name,
-      () =>
-        run(
-          ticket((n) => replies[n]),
-          replies.length,
-        ).then(mustBeValid),
-    ]);
-    columns.push(await interleaved(Object.fromEntries(runs), ROUNDS, ROUNDS / 3));
-  }
+  const columns = await validAndRepaired(contestants, ticket, ROUNDS, ROUNDS / 3);
   const cells = (name) =>
-    columns.flatMap((times) => {
-      const [own, floor] = [name, FLOOR].map((each) => spreadOf(times[each]).p50);
-      return [fixed(own, 2), fixed(own - floor, 2)];
-    });
+    columns.flatMap((median) => [fixed(median(name), 2), fixed(median(name) - median(FLOOR), 2)]);
   show("One call in this process against an instant model, median", [
     ["", "valid, ms", "added", "one repair, ms", "added"],
     ...Object.keys(contestants).map((name) => [name, ...cells(name)]),
