@@ -11,6 +11,7 @@ import {
   reconcile,
   succeeded,
 } from "mendloop";
+import { mend } from "mendloop/local";
 import { createTestClient } from "mendloop/testing";
 import { startWorker } from "mendloop/worker";
 import { stringify } from "yaml";
@@ -44,6 +45,8 @@ const rowsTask = defineTask({
 const replyOf = (rows) =>
   `\`\`\`json\n${JSON.stringify({ rows: times(rows, (id) => ({ id, city: `São João da Boa Vista ${id}`, tags: ["a", "b"] })) })}\n\`\`\``;
 
+const { scheduler: _scheduler, ...oneCall } = rowsTask.definition;
+
 const client = await createClient({ home, tasks: [rowsTask] });
 const offline = createTestClient();
 
@@ -60,6 +63,7 @@ async function callsOn(size, { width, rows, results, items, jobs }) {
   const past = await client.run(rowsTask, { input: rows });
   const one = await offline.run(rowsTask, { input: 1 });
   const cohort = times(results, (item) => ({ ...one, item }));
+  const columns = times(results, (id) => ({ id, input: { topic: id % 7, label: "ab"[id % 2] } }));
   const dispatches = times(jobs, (index) => ({ key: `job-${index}`, state: "unknown" }));
   return {
     "defineTask, JSON Schema": () => defineTask(wide),
@@ -67,6 +71,7 @@ async function callsOn(size, { width, rows, results, items, jobs }) {
       defineTask({ ...wide, schema: z.object(fields(width, z.string().max(80))) }),
     loadTasks: () => loadTasks(path),
     checkReply: async () => must((await checkReply(rowsTask, reply)).ok),
+    mend: async () => must(succeeded(await mend({ ...oneCall, input: rows }))),
     "createTestClient().run": async () =>
       must(succeeded(await offline.run(rowsTask, { input: rows }))),
     "client.run": async () => must(succeeded(await client.run(rowsTask, { input: rows }))),
@@ -81,6 +86,13 @@ async function callsOn(size, { width, rows, results, items, jobs }) {
         must(succeeded(result));
     },
     buildReport: () => buildReport(cohort),
+    "buildReport, by and against": () =>
+      buildReport(cohort, {
+        items: columns,
+        score: { pointer: "/rows/0/tags/0" },
+        by: "topic",
+        against: "label",
+      }),
     reconcile: () => reconcile(rowsTask, { ...one, dispatches }),
     ...(size === "small" && {
       "createClient and close": async () =>
