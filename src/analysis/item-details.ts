@@ -51,7 +51,7 @@ export async function* itemDetails(
   const take = (id: string, input?: unknown) => {
     const mark = left.get(id)!;
     left.delete(id);
-    return { ...mark, item: mark.item!, input, result: results.get(id) };
+    return { input, result: results.get(id), ...mark } as ItemDetails;
   };
   for await (const { id, input } of rows) if (left.has(String(id))) yield take(String(id), input);
   for (const id of left.keys()) yield take(id);

@@ -59,8 +59,8 @@ export default async function experiment(
     throw new UsageError(`--out: ${error.message}; give a folder`);
   });
   const [saveJson, savePage] = [
-    reportWriter(join(flags.out, "report.json")),
-    reportWriter(join(flags.out, "report.html")),
+    await reportWriter(join(flags.out, "report.json")),
+    await reportWriter(join(flags.out, "report.html")),
   ];
 
   return withClient({ tasks: design.variants }, async (client) => {

@@ -26,8 +26,8 @@ interface Flags extends OutputFlags {
 export default async function report(paths: string[], flags: Flags): Promise<number> {
   const { by, against, minScore } = flags;
   const score = scoreOptions(flags);
-  const savePage = flags.html === undefined ? undefined : reportWriter(flags.html);
-  const saveCsv = flags.csv === undefined ? undefined : csvWriter(flags.csv);
+  const savePage = flags.html === undefined ? undefined : await reportWriter(flags.html);
+  const saveCsv = flags.csv === undefined ? undefined : await csvWriter(flags.csv);
   const listsItems = Boolean(savePage ?? saveCsv);
   const distinct = new Set(paths.map((path) => basename(path))).size === paths.length;
   const cohorts: Cohort[] = [];

@@ -12,9 +12,13 @@ const SECRET_SHAPE = /\b(Bearer\s+[\w.~+/=-]{8,}|sk-[\w*-]{8,})/g;
 const LONGEST_PATTERN = 512;
 
 /** The longest come first, so that one secret inside another leaves no part of that one behind. */
-export function secretsWhere(isSecret: (name: string, value: string) => boolean): Secret[] {
-  return Object.entries(process.env)
-    .map(([name, value = ""]) => ({ name, value: value.trim() }))
+export function secretsWhere(
+  mayBeSecret: (name: string) => boolean,
+  isSecret: (name: string, value: string) => boolean,
+): Secret[] {
+  return Object.keys(process.env)
+    .filter(mayBeSecret)
+    .map((name) => ({ name, value: process.env[name]!.trim() }))
     .filter(({ name, value }) => value !== "" && isSecret(name, value))
     .toSorted((one, other) => other.value.length - one.value.length)
     .map(({ name, value }) => ({ marker: `[${name}]`, pattern: spellingsOf(value) }));
@@ -30,7 +34,8 @@ export function withoutSecrets(text: string, secrets: Secret[]): string {
 /** For errors and other diagnostics, where hiding too much does no harm. Redact first, then clip. */
 export function redactDiagnostic(text: string, named: (string | undefined)[] = []): string {
   const secrets = secretsWhere(
-    (name, value) => named.includes(name) || (SECRET_NAME.test(name) && value.length >= 12),
+    (name) => named.includes(name) || SECRET_NAME.test(name),
+    (name, value) => named.includes(name) || value.length >= 12,
   );
   return withoutSecrets(text, secrets).replaceAll(SECRET_SHAPE, "[redacted]");
 }

@@ -27,9 +27,9 @@ export interface CheckOptions<Input> extends Pick<
 export async function checkReply<Input, Value>(
   task: Task<Input, Value>,
   text: string | null,
-  { input, patches, fields, finishReason, ...rest }: CheckOptions<Input> = {},
+  { input, patches, fields, finishReason, toolCalls, reasoning }: CheckOptions<Input> = {},
 ): Promise<Checked<Value>> {
-  const given = { ...rest, text, finishReason: normalFinishReason(finishReason) };
+  const given = { text, toolCalls, reasoning, finishReason: normalFinishReason(finishReason) };
   const { answerTools, actions, tools = [] } = describeTask(task).outline;
   const reply = [answerTools, actions, tools].flat().length > 0 ? liftTextCalls(given) : given;
   const { turn, recovered = [] } = await readTurn(reply, {

@@ -41,7 +41,9 @@ export function openEnvelope(reply: ModelReply, shape: Shape, input?: unknown): 
     reading.ok ? canonical(reading.value) : text;
   const distinct = new Set(calls.map((call) => `${call.tool} ${meaningOf(call)}`)).size;
   return {
-    ...main,
+    tool: main.tool,
+    text: main.text,
+    reading: main.reading,
     others: rest.flatMap(({ reading }) => reading.candidates),
     contradicted:
       main !== prose && main.reading.ok && prose.reading.ok && meaningOf(main) !== meaningOf(prose),

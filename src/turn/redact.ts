@@ -49,13 +49,19 @@ function variablesNamedBy({ definition: { scheduler }, models }: AnyTask): (stri
   ];
 }
 
-/** Local servers are given words such as "ollama" or "not-needed" as keys, and those are no secret. */
 function keysOf(task: AnyTask): Secret[] {
-  const isKey = (name: string, value: string) => {
-    const mixed = /\d/.test(value) && /[a-z]/i.test(value);
-    if (variablesNamedBy(task).includes(name)) return value.length >= (mixed ? 8 : 12);
-    return KEY_VARIABLE.test(name) && mixed && value.length >= 16 && !/^[/~.]|\s/.test(value);
-  };
-  if (!keysByTask.has(task)) keysByTask.set(task, secretsWhere(isKey));
+  if (!keysByTask.has(task)) keysByTask.set(task, findKeys(variablesNamedBy(task)));
   return keysByTask.get(task)!;
+}
+
+/** Local servers are given words such as "ollama" or "not-needed" as keys, and those are no secret. */
+function findKeys(named: (string | undefined)[]): Secret[] {
+  return secretsWhere(
+    (name) => named.includes(name) || KEY_VARIABLE.test(name),
+    (name, value) => {
+      const mixed = /\d/.test(value) && /[a-z]/i.test(value);
+      if (named.includes(name)) return value.length >= (mixed ? 8 : 12);
+      return mixed && value.length >= 16 && !/^[/~.]|\s/.test(value);
+    },
+  );
 }

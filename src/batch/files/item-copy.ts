@@ -2,6 +2,7 @@
 // items file may be edited, moved or piped in.
 import { createWriteStream, existsSync, renameSync, statSync } from "node:fs";
 import { pipeline } from "node:stream/promises";
+import { inLargePieces } from "../../support/pieces.ts";
 import { readLines } from "../../support/text-file.ts";
 import type { Item } from "./items.ts";
 import type { Manifest } from "./results.ts";
@@ -26,7 +27,10 @@ export async function writeItemCopy(results: string, items: AsyncIterable<Item>)
       yield `${JSON.stringify({ id, input: shortened(input, CELL_CHARS) })}\n`;
   }
   const next = `${copyPath(results)}.new`;
-  await pipeline(lines(), createWriteStream(next, { mode: statSync(results).mode, flush: true }));
+  await pipeline(
+    inLargePieces(lines()),
+    createWriteStream(next, { mode: statSync(results).mode, flush: true }),
+  );
   renameSync(next, copyPath(results));
 }
 
