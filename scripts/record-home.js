@@ -1,4 +1,4 @@
-// Records what a release stores: batches of every kind, their histories, and the embedded database.
+// Records what a release stores: batches of every kind, and the embedded database with its key.
 // usage: node scripts/record-home.js BUILT_CHECKOUT_OF_THE_RELEASE FOLDER
 // FOLDER must hold tasks.mjs. Nothing is replaced: users hold files just like these.
 import { execFileSync } from "node:child_process";
@@ -6,8 +6,6 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { gzipSync } from "node:zlib";
-import { historyToJSON } from "@temporalio/common/proto-utils";
 import { evalJob, launch, MALFORMED, modelServer, VALID } from "../bench/support/helpers.js";
 
 const [release, folder] = process.argv.slice(2).map((path) => resolve(path));
@@ -95,7 +93,7 @@ for (const [name, { flags, rows, killAt, again }] of Object.entries(BATCHES)) {
   commands[name] = line;
   await (killAt ? killedAfter(killAt, line) : start(line).done);
   if (again !== undefined) await sleep(killAt ? 5000 : 0).then(() => start(line + again).done);
-  for (const file of [".items.jsonl", ".jsonl", ".jsonl.batch.json"])
+  for (const file of [".items.jsonl", ".jsonl", ".jsonl.batch.json", ".jsonl.batch.items"])
     keep(name + file, read(name + file));
 }
 
@@ -111,13 +109,9 @@ await killedAfter(2, commands["killed-run"]);
 keep("commands.json", `${JSON.stringify(commands, null, 2)}\n`);
 
 await sleep(1000);
-for await (const { workflowId } of client.temporal.workflow.list()) {
-  const history = await client.temporal.workflow.getHandle(workflowId).fetchHistory();
-  keep(`${workflowId}.history.json.gz`, gzipSync(historyToJSON(history)));
-}
 await client.close();
 // The server is killed, so its last writes are in the log beside the database. Both are kept.
-const files = fs.readdirSync(home).filter((name) => name.startsWith("temporal.db"));
+const files = fs.readdirSync(home).filter((name) => /^(temporal\.db|key\.json|claims)/.test(name));
 keep(
   "database.tar.gz",
   execFileSync("tar", ["-czC", home, "--owner=0", "--group=0", ...files], { maxBuffer: Infinity }),

@@ -1,43 +1,16 @@
 // Everything in v1/home was written by release 0.1.0. Each test opens a copy of its database.
-import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { expect, onTestFinished, test } from "vitest";
-import { createClient } from "../../src/index.ts";
+import { expect, test } from "vitest";
 import { parseHistory, replayHistory } from "../../src/runtime/history/replay.ts";
 import { ROOT } from "../helpers/cli.ts";
-import { jsonl, parseLines, workspace } from "../helpers/fixtures.ts";
+import { jsonl, parseLines } from "../helpers/fixtures.ts";
+import { byItem, storedHome } from "../helpers/stored-home.ts";
 
 const FOLDER = `${ROOT}test/formats/v1/home`;
 const stored = (name) => readFileSync(`${FOLDER}/${name}`, "utf8");
 const COMMANDS = JSON.parse(stored("commands.json"));
 const FINISHED = ["throttled", "tokens", "dispatch", "segments", "reruns"];
-const byItem = (results) =>
-  Object.fromEntries(results.map(({ inputDigest: _digest, ...result }) => [result.item, result]));
-
-async function storedHome() {
-  const folder = workspace({}, { embedded: true });
-  cpSync(FOLDER, folder.cwd, { recursive: true });
-  mkdirSync(folder.path("home"), { mode: 0o700 });
-  execFileSync("tar", [
-    "-xzf",
-    folder.path("database.tar.gz"),
-    "--no-same-owner",
-    "-C",
-    folder.path("home"),
-  ]);
-  const keepsServerUp = await createClient({ home: folder.path("home") });
-  onTestFinished(() => keepsServerUp.close());
-  const log = (name) => (existsSync(folder.path(name)) ? folder.read(name).trim().split("\n") : []);
-  return {
-    ...folder,
-    run: (command, options) =>
-      folder.run(command, { env: { MENDLOOP_ENTRY: `${ROOT}dist/index.js` }, ...options }),
-    results: (name) => parseLines(folder.read(`${name}.jsonl`)),
-    calls: () => log("calls.log"),
-    jobs: () => log("jobs.log"),
-  };
-}
 
 test.each(FINISHED)(
   "the segments of the batch %s replay to the very lines of its file",
@@ -55,7 +28,7 @@ test.each(FINISHED)(
 );
 
 test("runs and items are listed, shown, replayed and joined, at no call", async () => {
-  const { run, calls } = await storedHome();
+  const { run, calls } = await storedHome(FOLDER);
   const outcome = JSON.parse(stored("run.outcome.json"));
   expect((await run(COMMANDS.run)).json).toEqual(outcome);
   expect((await run("show run --json")).json).toEqual(outcome);
@@ -87,7 +60,7 @@ test("runs and items are listed, shown, replayed and joined, at no call", async 
 });
 
 test("lost files are rebuilt, and a finished one is left as it is, at no call and no job", async () => {
-  const { run, path, read, results, calls, jobs } = await storedHome();
+  const { run, path, read, results, calls, jobs } = await storedHome(FOLDER);
   for (const name of ["throttled", "dispatch", "segments", "reruns"]) {
     rmSync(path(`${name}.jsonl`));
     await run(COMMANDS[name]);
@@ -98,7 +71,7 @@ test("lost files are rebuilt, and a finished one is left as it is, at no call an
 });
 
 test("what was killed half way goes on, and pays for nothing that had finished", async () => {
-  const { run, results, calls, jobs } = await storedHome();
+  const { run, results, calls, jobs } = await storedHome(FOLDER);
   expect((await run(COMMANDS.killed)).code).toBe(0);
   expect(results("killed").slice(0, 4)).toEqual(parseLines(stored("killed.jsonl")));
   expect(results("killed").map(({ status }) => status)).toEqual(Array(12).fill("accepted_draft"));
@@ -123,7 +96,7 @@ test("what was killed half way goes on, and pays for nothing that had finished",
 });
 
 test("a file takes more tokens, another try at its failure, and rows added at its end", async () => {
-  const { run, write, results, calls } = await storedHome();
+  const { run, write, results, calls } = await storedHome(FOLDER);
   expect((await run(COMMANDS.tokens.replace("1000", "100000"))).code).toBe(0);
   expect([results("tokens").length, calls().length]).toEqual([12, 18]);
 
