@@ -1,5 +1,5 @@
 import * as Plot from "@observablehq/plot";
-import { STOP_REASONS } from "../../contract/status.ts";
+import { isOneOf, STOP_REASONS } from "../../contract/status.ts";
 import { clip } from "../../support/text.ts";
 import type { Findings } from "../findings.ts";
 import type { Group } from "../groups.ts";
@@ -11,7 +11,6 @@ import { COLOURS, Page } from "./page.ts";
 import { gateSentence, reportSections } from "./report.ts";
 import { groupLabel } from "./scores.ts";
 
-const STOPS = new Set([...STOP_REASONS, "not run"]);
 const MOST_GROUPS_PLOTTED = 30;
 
 export async function reportPage(findings: Findings, listings: Listing[]): Promise<string> {
@@ -38,16 +37,24 @@ function headline({ total, repair: { runSuccess }, score }: Report): string {
   return `${counts} The mean score is ${decimal(score.mean)} with ${whole(score.unscored)} not scored; over all items it lies between ${range}.`;
 }
 
+function labelled([reason, count]: [string, number]): [string, number] {
+  return [`${isOneOf(STOP_REASONS, reason) ? "stopped" : "failed"}: ${reason}`, count];
+}
+
 function plotsOf(report: Report): [string, Plot.PlotOptions][] {
   const { accepted_draft = 0, dispatched = 0 } = report.byStatus;
   const outcomes = Object.entries({
     accepted_draft,
     dispatched,
-    ...report.byReason,
+    ...Object.fromEntries(Object.entries(report.byReason).map(labelled)),
     "not run": report.notRun,
   }).filter(([, count]) => count > 0);
   const colourOf = (label: string) =>
-    label in report.byStatus ? COLOURS.good : STOPS.has(label) ? COLOURS.stopped : COLOURS.bad;
+    label in report.byStatus
+      ? COLOURS.good
+      : label.startsWith("failed")
+        ? COLOURS.bad
+        : COLOURS.stopped;
   const { score, by, groups } = report;
   const plots: [string, Plot.PlotOptions | false][] = [
     ["Outcomes", bars(outcomes, colourOf)],
