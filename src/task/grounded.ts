@@ -6,7 +6,7 @@ import { isCompound, type Json } from "../support/json.ts";
 import { Source } from "../validation/passages.ts";
 import { keysOf, pointerOf, select } from "../validation/pointer.ts";
 import { ungrounded } from "../validation/quotes.ts";
-import { keysNamedBy, partsOf, subschemasAt } from "../validation/subschemas.ts";
+import { isElementKey, keysNamedBy, partsOf, subschemasAt } from "../validation/subschemas.ts";
 import type { TaskDefinition } from "./definition.ts";
 import { fieldOf } from "./fields.ts";
 import { quotableInput } from "./prompt-templates.ts";
@@ -72,10 +72,9 @@ export function checkGroundedPaths(rules: GroundedRule[], schema: unknown): void
     if (depth === -1) continue;
     const parts = partsOf(schema, subschemasAt(schema, keys.slice(0, depth)));
     const known = keysNamedBy(parts);
-    const isElement = /^(\d+|\*)$/.test(keys[depth]!);
     const typed = (type: string) => parts.some((part) => part.type === type);
     const why =
-      typed("array") && !isElement
+      typed("array") && !isElementKey(keys[depth]!)
         ? "that is a list, so put /* after its name"
         : typed("string")
           ? "that is text, which has no parts"

@@ -7,7 +7,8 @@ import type { Scheduler } from "../schedulers/scheduler.ts";
 import { blaming, UsageError } from "../support/errors.ts";
 import type { Json } from "../support/json.ts";
 import { parseOrExplain } from "../support/parse.ts";
-import { checkRulePaths, type Policy, toPolicy } from "../validation/policy.ts";
+import { type Policy, toPolicy } from "../validation/policy.ts";
+import { checkRulePath } from "../validation/rule-paths.ts";
 import { type AnySchema, type Schema, toSchema } from "../validation/schema.ts";
 import { definitionSchema, specsSchema } from "./definition-schema.ts";
 import type { TaskDefinition } from "./definition.ts";
@@ -96,8 +97,9 @@ export function buildTask<Input, Value>(
     ? () => toolbox.schema
     : field("schema", () => toSchemaSource(definition));
   if (definition.schema || toolbox) {
-    const { shape, json } = schemaFor(undefined);
-    if (Array.isArray(policy)) field("policy", () => checkRulePaths(policy, shape.keys));
+    const { json } = schemaFor(undefined);
+    for (const { path = "" } of Array.isArray(policy) ? policy : [])
+      field("policy", () => checkRulePath(path, toolbox?.describeAnswer() ?? json));
     if (!toolbox) field("grounded", () => checkGroundedPaths(grounded, json));
   }
   field("evidence", () => definition.evidence?.map(argumentCheckOf));
@@ -150,7 +152,7 @@ export function ratesOf({ models }: AnyTask): Promise<Rates[]> {
       const rates = await model.rates();
       if (rates) return rates;
       throw new UsageError(
-        `maxCost needs a price, and none is known for the model "${model.name}"; give it a price: {input, output} in dollars per million tokens`,
+        `a limit on cost needs a price, and none is known for the model "${model.name}"; give it a price: {input, output} in dollars per million tokens`,
       );
     }),
   );

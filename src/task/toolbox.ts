@@ -1,12 +1,14 @@
 // A task whose answer is calls to tools of its own, or text. mendloop checks the calls and runs none.
 import { issue } from "../contract/issue.ts";
-import type { Tool, ToolChoice } from "../contract/messages.ts";
+import type { JsonSchema, Tool, ToolChoice } from "../contract/messages.ts";
 import type { Issue } from "../contract/outcome.ts";
 import { blaming, UsageError } from "../support/errors.ts";
 import type { Json } from "../support/json.ts";
+import { objectOf } from "../support/object-schema.ts";
 import { clip, quote } from "../support/text.ts";
 import { type AnySchema, type Schema, toSchema } from "../validation/schema.ts";
 import { shapeOf } from "../validation/shape.ts";
+import { standalone } from "../validation/subschemas.ts";
 
 export interface ToolDefinition {
   name: string;
@@ -62,6 +64,16 @@ export class Toolbox {
 
   schemaOf(name: string): Schema | undefined {
     return this.schemas.get(name);
+  }
+
+  /** The JSON Schema of a whole `ToolAnswer`, for telling which paths it has. */
+  describeAnswer(): JsonSchema {
+    const anyOf = (schemas: JsonSchema[]) => ({
+      anyOf: schemas.map((schema) => standalone(schema, [schema])),
+    });
+    const args = anyOf(this.tools.map(({ parameters }) => parameters));
+    const items = objectOf({ id: true, name: true, arguments: args });
+    return objectOf({ toolCalls: { items }, text: true, value: anyOf([this.schema.json]) });
   }
 
   private add({ name, description = "", parameters = { type: "object" } }: ToolDefinition): Tool {

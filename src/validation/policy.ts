@@ -6,9 +6,8 @@ import { UsageError } from "../support/errors.ts";
 import { quote } from "../support/text.ts";
 import { checksSomething } from "./drafts.ts";
 import { toValidator } from "./json-schema.ts";
-import { keysOf, pointerOf, select, toPointer } from "./pointer.ts";
+import { keysOf, pointerOf, select } from "./pointer.ts";
 import { refuseUnknownKeywords } from "./slips.ts";
-import { meantBy } from "./spelling.ts";
 import { UnfinishedCheck } from "./time-limit.ts";
 
 /** A rule on one field. Where the field is absent the rule is silent, and the schema speaks. */
@@ -73,19 +72,6 @@ async function firstFound<Item, Found>(
   }
   if (thrown.length > 0) throw thrown[0];
   return undefined;
-}
-
-/** Throws if a rule's path just misses one of the schema's keys, as it would then never apply. */
-export function checkRulePaths(rules: PolicyRule[], keys: ReadonlySet<string>): void {
-  for (const { path = "" } of rules) {
-    const [first] = keysOf(path);
-    if (first === undefined || keys.has(first)) continue;
-    const meant = meantBy(first, keys);
-    if (meant)
-      throw new UsageError(
-        `the schema has no field "${first}"; did you mean ${toPointer([meant])}?`,
-      );
-  }
 }
 
 export function forbidden(violation: Violation): Forbidden {

@@ -54,11 +54,13 @@ export function subschemasAt(root: unknown, keys: string[]): unknown[] {
   );
 }
 
+export const isElementKey = (key: string) => /^(\d+|\*)$/.test(key);
+
 function membersOf(part: Record<string, unknown>, key: string): unknown[] {
   const { properties, additionalProperties, patternProperties, prefixItems, items } = part;
   const named = key === "*" ? Object.values(properties ?? {}) : [memberOf(properties, key)];
   const tuple = Array.isArray(items) ? items : prefixItems;
-  const element = /^(\d+|\*)$/.test(key) ? [memberOf(tuple, key) ?? items].flat() : [];
+  const element = isElementKey(key) ? [memberOf(tuple, key) ?? items].flat() : [];
   const unnamed = [additionalProperties, ...Object.values(patternProperties ?? {})];
   return [...(named[0] === undefined ? unnamed.filter(isObject) : named), ...element].filter(
     Boolean,

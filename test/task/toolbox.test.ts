@@ -101,3 +101,25 @@ test("a saved reply whose calls are text is judged as a run judges it", async ()
   expect(lastError.code).toBe("number_type");
   expect((await checkReply(task, text)).error).toEqual(lastError);
 });
+
+test.each([
+  ["/toolCalls/*/arguments/dayz", "/toolCalls/*/arguments/days"],
+  ["/toolCalls/*/days", "/toolCalls/*/arguments/days"],
+  ["/toolCalls/0/argument/days", "/toolCalls/0/arguments/days"],
+  ["/toolCalls/arguments/days", "/toolCalls/*/arguments/days"],
+  ["/value/lines/*/prize", "/value/lines/*/price"],
+])("a policy on %s would never apply, so it is refused", (path, meant) => {
+  const schema = z.object({ lines: z.array(z.object({ price: z.number() })) });
+  const withRuleOn = (at) => () =>
+    defineTask({
+      name: "agent",
+      model: () => "",
+      prompt: "Help.",
+      tools,
+      schema,
+      policy: [{ code: "no", path: at, allow: false }],
+    });
+  expect(withRuleOn(path)).toThrow(`did you mean ${meant}?`);
+  expect(withRuleOn(meant)).not.toThrow();
+  expect(withRuleOn("/toolCalls/*/arguments/sudo")).not.toThrow();
+});
