@@ -82,6 +82,8 @@ export async function bundleLocal() {
     plugins: [unbundledModules, zodAsNamespace, builtinsFromProcess],
     minifyWhitespace: true,
     minifySyntax: true,
+    // Node prints the whole line on which an uncaught error was thrown.
+    lineLimit: 120,
     metafile: true,
   });
   writeFileSync(`${OUT}/LICENSES.txt`, licencesOf(Object.keys(metafile.inputs)).join("\n\n"));

@@ -60,7 +60,9 @@ export class Scale {
       throw problem("give the lowest and highest possible score, as --range LOW..HIGH");
     const score = isNumber ? verdict : this.scoreOfLabel(textOf(verdict));
     if (score === undefined)
-      throw problem("say what each label scores, as in --labels good=1,fair=0.5,bad=0");
+      throw problem(
+        "say what each label scores, as in --labels good=1,fair=0.5,bad=0, or name a column of right answers with --against",
+      );
     if (score < this.range[0] || score > this.range[1])
       throw problem(`that is outside the range ${this.range.join("..")}`);
     return score;

@@ -52,13 +52,15 @@ export async function runWithProgress(
 ): Promise<Halt | undefined> {
   const { concurrency, retryFailed } = flags;
   const warned = new Set<string>();
+  let hasFailed = false;
   const caps = capsOf(flags, file);
   const bar = progressBar(file, file.identity.total);
   const options = {
     concurrency,
     ...caps,
     retryFailed,
-    onResult({ steps }: ItemResult) {
+    onResult({ status, steps }: ItemResult) {
+      hasFailed ||= status === "failed";
       for (const warning of steps.flatMap(({ warnings = [] }) => warnings))
         if (warned.size < warned.add(warning).size) note(`mendloop: ${warning}`);
       bar.update();
@@ -68,7 +70,8 @@ export async function runWithProgress(
   };
   const halt = await completeFile(client, file, options).finally(() => bar.stop());
   if (halt) note(`Halted: ${halt.message}`);
-  if (file.lastFailure && halt?.cause !== "setup") note(`The last failure: ${file.lastFailure}`);
+  if (file.lastFailure && halt?.cause !== "setup")
+    note(`The last failure${hasFailed ? "" : ", from an earlier command"}: ${file.lastFailure}`);
   return halt;
 }
 

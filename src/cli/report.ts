@@ -26,6 +26,9 @@ interface Flags extends OutputFlags {
 export default async function report(paths: string[], flags: Flags): Promise<number> {
   const { by, against, minScore } = flags;
   const score = scoreOptions(flags);
+  const range = score && new Scale(score).range;
+  if (minScore !== undefined && minScore > range![1])
+    throw new UsageError(`--min-score: no score is above ${range![1]}, so nothing could pass`);
   const savePage = flags.html === undefined ? undefined : await reportWriter(flags.html);
   const saveCsv = flags.csv === undefined ? undefined : await csvWriter(flags.csv);
   const listsItems = Boolean(savePage ?? saveCsv);
@@ -42,7 +45,7 @@ export default async function report(paths: string[], flags: Flags): Promise<num
   const pairing = score && cohorts.length === 2 && (await pairItems(cohorts[0]!, cohorts[1]!));
   const findings: Findings = {
     cohorts: reports,
-    comparison: pairing ? differenceOf(pairing, new Scale(score).range) : undefined,
+    comparison: pairing ? differenceOf(pairing, range!) : undefined,
     gate: minScore === undefined ? undefined : gateOf(reports, minScore),
   };
   if (savePage) {

@@ -1,7 +1,8 @@
+import type { FaultCode } from "../contract/faults.ts";
 import type { Failed, Progress, Stopped } from "../contract/outcome.ts";
 import type { RunRequest } from "../contract/request.ts";
 import { isOneOf, STOP_REASONS } from "../contract/status.ts";
-import { clip, duration, plural, shellWord } from "../support/text.ts";
+import { clip, duration, plural, quote, shellWord } from "../support/text.ts";
 import { usageOf } from "./steps.ts";
 import { Stop } from "./stop.ts";
 
@@ -16,6 +17,15 @@ const ADVICE: Record<Stop["reason"], string> = {
   scheduler: "Check the scheduler",
   task_error: "Fix the task or the request, then run again under a new id",
   cancelled: "Run again under a new id if the result is still wanted",
+};
+
+/** What to do about a model that rejected its call, by the fault's code. */
+const CURES: Partial<Record<FaultCode, (model: string) => string>> = {
+  unauthorized: (model) => `Fix the key for the model ${model}`,
+  quota_spent: (model) => `Add credit or quota for the model ${model}`,
+  model_missing: (model) => `Check the server's address, and that it has a model named ${model}`,
+  context_overflow: (model) => `Shorten the prompt, or give the model ${model} a larger context`,
+  content_flagged: (model) => `Change the input, which the provider of ${model} has flagged`,
 };
 
 /** The advice speaks of jobs only if the task has a scheduler. */
@@ -34,15 +44,18 @@ export function outcomeOfStop(
     ? {
         status: "repair_exhausted",
         reason,
-        ...ending(message || (reason === "deadline" && adviceIfNoCall(progress)) || ADVICE[reason]),
+        ...ending(message || adviceFor(reason, progress)),
       }
-    : { status: "failed", reason, message, ...ending(ADVICE[reason]) };
+    : { status: "failed", reason, message, ...ending(adviceFor(reason, progress)) };
 }
 
-/** No faster model would help a run that never reached one. */
-function adviceIfNoCall({ usage, limits }: Progress): string | undefined {
-  if (usage.modelCalls > 0 || !limits) return undefined;
-  return `The deadline of ${duration(limits.deadline)} passed before any model call: raise it, or check that a worker was running and that the prompt is quick to make`;
+function adviceFor(reason: Stop["reason"], { usage, limits, steps }: Progress): string {
+  // No faster model would help a run that never reached one.
+  if (reason === "deadline" && usage.modelCalls === 0 && limits)
+    return `The deadline of ${duration(limits.deadline)} passed before any model call: raise it, or check that a worker was running and that the prompt is quick to make`;
+  const { model, errors } = steps.at(-1) ?? {};
+  const cure = reason === "model_rejected" && model && CURES[errors?.[0]?.code as FaultCode];
+  return cure ? `${cure(quote(model))}, then run again under a new id` : ADVICE[reason];
 }
 
 /** The outcome of a run that never began, because its task or request could not be read. */

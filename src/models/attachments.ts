@@ -1,5 +1,5 @@
 // Pictures and files in a message. Nothing is fetched or read from disk.
-import type { Part } from "../contract/messages.ts";
+import type { Message, Part } from "../contract/messages.ts";
 import { mediaTypeOfBytes } from "../support/media-types.ts";
 import { quote } from "../support/text.ts";
 
@@ -51,13 +51,21 @@ export function attachmentOf(part: AttachmentPart): Attachment {
   const mayBePath = declared === undefined && !found && /^\/[\w/]{0,255}$/.test(given);
   if (!data || mayBePath) {
     throw new UnsendableError(
-      `The ${part.type} ${quote(given, 60)} is not base64, a data URL or an http(s) URL. A path is never read.`,
+      `The ${part.type} ${quote(given, 60)} is not base64, a data URL or an http(s) URL. A path is never read; on the command line, --attach sends the file that it names.`,
     );
   }
   const mediaType = stated ?? found ?? (declared || typeByName(filename));
   if (!mediaType)
     throw new UnsendableError(`The kind of the ${part.type} is not known. Give its mediaType.`);
   return { data, mediaType, filename };
+}
+
+/** Throws an `UnsendableError` for the first picture or file that no provider could be sent. */
+export function requireSendable(messages: Message[]): void {
+  for (const part of messages.flatMap(({ content }) =>
+    typeof content === "string" ? [] : content,
+  ))
+    if (part.type === "image" || part.type === "file") attachmentOf(part);
 }
 
 function openDataUrl(url: string): { data?: string; declared?: string } {

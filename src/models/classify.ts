@@ -73,9 +73,9 @@ export function classifyError(error: unknown): Fault | ModelReply {
 function hintFor({ status, url, headers }: ErrorResponse): string {
   if (status < 400 && headers?.location)
     return ` (it redirects to ${headers.location.split("?")[0]})`;
-  return status === 404 && url
-    ? ` (from ${url.split("?")[0]}; a base URL usually ends in /v1)`
-    : "";
+  if (status !== 404 || !url) return "";
+  const advice = url.includes("/v1/") ? "" : "; a base URL usually ends in /v1";
+  return ` (from ${url.split("?")[0]}${advice})`;
 }
 
 function codeFor(status: number, facts: string, saysWhenToRetry: boolean): FaultCode {

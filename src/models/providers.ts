@@ -81,18 +81,20 @@ export function credentialsOf(spec: ModelSpec): Credentials {
   const headers = [
     ...Object.entries(spec.headers ?? {}),
     ...Object.entries(spec.headersEnv ?? {}).map(
-      ([name, holder]) => [name, secretIn(holder, `headersEnv.${name}`)] as const,
+      ([name, holder]) => [name, secretIn(holder, spec)] as const,
     ),
   ];
   return {
-    apiKey: variable ? secretIn(variable, "apiKeyEnv") : hasKeyHeader(spec) ? "" : undefined,
+    apiKey: variable ? secretIn(variable, spec) : hasKeyHeader(spec) ? "" : undefined,
     headers: Object.fromEntries(headers.map(([name, value]) => [name.toLowerCase(), value])),
   };
 }
 
-function secretIn(variable: string, field: string): string {
+function secretIn(variable: string, { name }: ModelSpec): string {
   const value = process.env[variable]?.trim();
   if (value && HEADER_VALUE.test(value)) return value;
   const problem = value ? "holds a character that a header cannot" : "is not set";
-  throw new UsageError(`model.${field}: the variable ${variable} ${problem}; export the key in it`);
+  throw new UsageError(
+    `the variable ${variable} ${problem}; export the key for the model "${name}" in it`,
+  );
 }

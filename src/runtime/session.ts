@@ -109,7 +109,10 @@ export async function openSession(options: SessionOptions = {}): Promise<Session
     };
   } catch (error) {
     await release();
-    throw new Error(`Could not connect to Temporal at ${address}: ${messageOf(error)}`);
+    const advice = embedded
+      ? ""
+      : " Check that it is up, or unset TEMPORAL_ADDRESS to use the embedded server.";
+    throw new Error(`Could not connect to Temporal at ${address} (${messageOf(error)}).${advice}`);
   }
 }
 

@@ -15,7 +15,13 @@ type Edited = { value: Json } | { error: Issue };
 /** What a reply to such a repair may look like: the changes, or a whole value. */
 export function shapeWithEdits(shape: Shape, fields: WrongField[]): Shape {
   const names = fields.flatMap(({ key, path }) => [key, path]);
-  return { ...shape, object: true, keys: new Set([...shape.keys, ...names, "op", PATCH_KEY]) };
+  const asked = fields.length > 0 ? fields.map(({ key }) => key) : [PATCH_KEY];
+  return {
+    ...shape,
+    asked,
+    object: true,
+    keys: new Set([...shape.keys, ...names, "op", PATCH_KEY]),
+  };
 }
 
 /** The value that a reply makes of the rejected one. `fields` are those that it was asked for. */

@@ -8,6 +8,8 @@ export interface Shape {
   scalar: boolean;
   /** The keys that the schema names at its root. */
   keys: ReadonlySet<string>;
+  /** The keys that the model was asked for, if they are not those. */
+  asked?: string[];
 }
 
 export function shapeOf(schema: unknown): Shape {

@@ -35,6 +35,10 @@ test("a 5 MB picture and a PDF go through a repair, are stored once, and are pai
     ]),
   );
   const { temporal } = await client({ connection: undefined, home: batch.path("home") });
+  expect(await batch.run(BATCH)).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/items.jsonl:1: .*"a.png" .* --attach/),
+  });
   const command = `${BATCH} --attach picture --attach paper --id pictures`;
   expect(await batch.run(command)).toMatchObject({ code: 0 });
   const sent = [picture, paper].map((bytes) => bytes.toString("base64"));

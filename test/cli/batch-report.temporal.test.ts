@@ -29,13 +29,18 @@ test("a report has the batch's columns after its items file is gone", async () =
   expect(batch.read("out.csv")).toContain(
     '"i2","out.jsonl","i2","test","repair_exhausted","attempts"',
   );
-  expect((await batch.run(`report out.jsonl ${SCORE} --min-score 0.5 --csv out.csv`)).code).toBe(0);
+  const gated = `report out.jsonl ${SCORE} --against gold --min-score 0.5 --csv out.csv`;
+  expect(await batch.run(gated)).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/Passed: .* the mean of \/split, .* gold is not gated/),
+  });
 });
 
 test.each([
   ["report results.jsonl --by question", /kept no copy of the items. Run its batch command again/],
   ["report results.jsonl --csv mine.csv", /is not a mendloop report/],
   ["report results.jsonl --min-score 1", /--min-score goes with --score/],
+  ["report results.jsonl --score /a --min-score 80", /no score is above 1/],
   ["batch task.json mine.csv --out res.csv", /JSONL.*--csv/],
 ])("%s is refused", async (command, message) => {
   const { run, cwd } = workspace({ "mine.csv": "item\n1\n" });

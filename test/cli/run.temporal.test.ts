@@ -94,7 +94,7 @@ test.each([
   ["run task.json --draft absent.txt", "absent.txt: ENOENT"],
   [
     "run task.json --api-key-env UNSET_FOR_THIS_TEST",
-    "task.json: model.apiKeyEnv: the variable UNSET_FOR_THIS_TEST is not set",
+    "task.json: the variable UNSET_FOR_THIS_TEST is not set",
   ],
   ["run task.json --task-queue q --model m", "--model: with --task-queue"],
   ["run absent.yaml", "absent.yaml: ENOENT"],

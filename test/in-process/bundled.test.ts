@@ -64,3 +64,11 @@ test("its value is typed from its schema or its tools", async () => {
   const args = ["tsc", ...flags.split(" "), "test/in-process/types.ts"];
   expect(await launch("npx", args, { cwd: ROOT }).done).toMatchObject({ code: 0, stdout: "" });
 });
+
+test("an uncaught mistake in the options prints its message, and no wall of code", async () => {
+  const program = 'await (await import("mendloop/local")).mend({ promt: "Hi" })';
+  const args = ["--input-type=module", "--eval", program];
+  const { stderr } = await launch(process.execPath, args, { cwd: ROOT }).done;
+  expect(stderr).toContain('unknown field "promt"');
+  expect(stderr.length).toBeLessThan(3000);
+});

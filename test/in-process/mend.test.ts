@@ -135,6 +135,20 @@ test("a server that refuses schemas is sent none again, though each call makes i
   expect([(await call()).usage.modelCalls, (await call()).usage.modelCalls]).toEqual([2, 1]);
 });
 
+test("a wrong model name gets advice that names it, and none on an address that is right", async () => {
+  const server = await model([{ http: 404, body: { error: { message: "no such model" } } }]);
+  expect(await ask({ model: { ...server.model, name: "qwn" } })).toMatchObject({
+    message: `HTTP 404: no such model (from ${server.baseUrl}/chat/completions)`,
+    nextAction: expect.stringContaining('a model named "qwn"'),
+  });
+});
+
+test("prose in place of some fields is told which ones were asked for", async () => {
+  const server = await model([WRONG, "I cannot say."]);
+  const { lastError } = await ask({ model: server.model, repair: "fields" });
+  expect(lastError.message).toMatch(/Expected an object with the fields "people"\.$/);
+});
+
 test("a schema that holds itself is refused", async () => {
   const endless = { type: "array" };
   endless.items = endless;

@@ -130,7 +130,7 @@ test("a key in a header stands in for the provider's usual one, which is not sen
   expect(server.requests[0].headers).not.toHaveProperty("authorization");
   expect(modelOf(spec).keyVariables).toEqual(["PROXY_KEY"]);
   vi.stubEnv("PROXY_KEY", "");
-  expect(() => modelOf(spec).checkKey()).toThrow("headersEnv.api-key: the variable PROXY_KEY");
+  expect(() => modelOf(spec).checkKey()).toThrow("the variable PROXY_KEY is not set");
 });
 
 test("providerOptions reach a compatible server", async () => {

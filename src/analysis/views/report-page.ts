@@ -19,7 +19,7 @@ export async function reportPage(findings: Findings, listings: Listing[]): Promi
   const link = page.element("a", "Go to the items");
   link.setAttribute("href", "#items");
   page.add(page.element("p", link));
-  if (gate) page.add(page.element("p", gateSentence(gate)));
+  if (gate) page.add(page.element("p", gateSentence(gate, cohorts)));
   for (const report of cohorts) {
     const prefix = cohorts.length > 1 ? `${report.name}: ` : "";
     page.add(page.element("p", prefix + headline(report)));

@@ -18,13 +18,19 @@ export function reportSections({ cohorts, comparison, gate }: Findings): Section
       cohorts.map(({ name, byCategory }) => [cohorts.length > 1 ? name : "", byCategory]),
     ),
     sideBySide("Cost", cohorts, costCells),
-    ...(gate ? [{ title: "Gate", rows: [], notes: [gateSentence(gate)] }] : []),
+    ...(gate ? [{ title: "Gate", rows: [], notes: [gateSentence(gate, cohorts)] }] : []),
   ];
 }
 
-export function gateSentence({ minScore, worstCase, passed }: Gate): string {
+export function gateSentence({ minScore, worstCase, passed }: Gate, [first]: Report[]): string {
+  const { score, agreement } = first!;
   const [word, verb] = passed ? ["Passed", "reaches"] : ["Failed", "is below"];
-  return `${word}: the worst case, ${decimal(worstCase, 6)}, ${verb} the minimum score of ${minScore}.`;
+  const figure = score!.against
+    ? `the agreement with ${score!.against}`
+    : `the mean of ${score!.pointer || "the value"}`;
+  const aside =
+    agreement && !score!.against ? ` The agreement with ${agreement.column} is not gated.` : "";
+  return `${word}: the worst case of ${figure}, ${decimal(worstCase, 6)}, ${verb} the minimum score of ${minScore}.${aside}`;
 }
 
 const ifAny = (count: number) => count > 0 && whole(count);

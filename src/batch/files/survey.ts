@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import type { ItemId, ItemResult } from "../../contract/batch.ts";
 import { parseRequest } from "../../contract/request.ts";
+import { requireSendable } from "../../models/attachments.ts";
 import { digestOf } from "../../support/digest.ts";
 import { messageOf, UsageError } from "../../support/errors.ts";
 import { isObject } from "../../support/json.ts";
@@ -65,7 +66,11 @@ export class Fingerprint {
 /** Gives an input's schema and prompt, or throws naming `where`. The prompt is absent if it is too slow. */
 export async function checkInput(task: AnyTask, input: unknown, where: string) {
   try {
-    return { schema: task.schemaFor(input).json, prompt: await promptInTime(task, input) };
+    const schema = task.schemaFor(input).json;
+    const prompt = await promptInTime(task, input);
+    // A model function may make its own sense of a file.
+    if (prompt && typeof task.definition.model !== "function") requireSendable(prompt);
+    return { schema, prompt };
   } catch (error) {
     throw new UsageError(`${where}: ${messageOf(error)}`);
   }

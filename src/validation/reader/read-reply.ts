@@ -113,7 +113,7 @@ function mayBeUnfinished(text: string, { value, end }: Complete): boolean {
 function withoutAnswer(
   text: string,
   { found, bodyStart, sawReasoning }: Scan,
-  { keys }: Shape,
+  { keys, asked }: Shape,
   cutOff: boolean,
 ): Reading {
   if (text.trim() === "") return rejected("empty", "The reply is empty.");
@@ -125,7 +125,7 @@ function withoutAnswer(
   const problem = strays
     ? "No object in the reply uses the schema's fields."
     : "The reply holds no JSON answer.";
-  const fields = Array.from(keys, (key) => quote(key)).join(", ");
+  const fields = Array.from(asked ?? keys, (key) => quote(key)).join(", ");
   return rejected(
     "json_invalid",
     problem + (fields && ` Expected an object with the fields ${fields}.`),
