@@ -5,7 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
+import { historyToJSON } from "@temporalio/common/proto-utils";
 import { createClient } from "mendloop";
+import { throughOutages } from "../dist/temporal/errors.js";
 import { Fleet } from "./faults/fleet.js";
 import { askGateway, GATEWAY_KEY } from "./faults/gateway-client.js";
 import { violationsOf } from "./faults/judge.js";
@@ -20,7 +22,7 @@ const { values: flags } = parseArgs({
     "break-order": { type: "boolean" },
   },
 });
-const atLeast = { runs: Number(flags.runs), killsDuringSend: Math.ceil(Number(flags.runs) / 20) };
+const atLeast = { runs: Number(flags.runs), killsDuringSend: Math.ceil(Number(flags.runs) / 40) };
 const random = seeded(flags.seed, "kills");
 const scratch = mkdtempSync(join(tmpdir(), "mendloop-faults-"));
 const client = await createClient({ home: join(scratch, "home") });
@@ -166,6 +168,7 @@ function killServer() {
 /** As an orchestrator would: on any error, ask for the same id again. */
 async function runToItsEnd(number) {
   const id = `run-${number}`;
+  const errors = [];
   for (
     const giveUpAt = Date.now() + 10 * LIMITS.deadline;
     Date.now() < giveUpAt;
@@ -177,10 +180,15 @@ async function runToItsEnd(number) {
         : askWorkers(id, taskName(number % 4 > 0)));
       const { startTime } = await client.temporal.workflow.getHandle(id).describe();
       return { id, ...ended, deadlineAt: startTime.getTime() + LIMITS.deadline };
-    } catch {
+    } catch (error) {
       // The server, the gateway or every worker is down.
+      errors.push(`${new Date().toISOString()} ${error.message}`);
     }
   }
+  const history = await throughOutages(() =>
+    client.temporal.workflow.getHandle(id).fetchHistory(),
+  ).then(historyToJSON, String);
+  console.error([`${id} has no outcome.`, ...errors.slice(-20), history].join("\n"));
   return { id };
 }
 

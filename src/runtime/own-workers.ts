@@ -35,7 +35,10 @@ export class OwnWorkers {
         hasPrivateQueue: true,
         admission: this.admission,
       };
-      this.serving.set(taskQueue, serveTasks(this.session, this.tasks, options));
+      const starting = serveTasks(this.session, this.tasks, options);
+      this.serving.set(taskQueue, starting);
+      // The server may only have been away for a moment.
+      starting.catch(() => this.serving.delete(taskQueue));
     }
     return this.serving.get(taskQueue)!;
   }

@@ -17,6 +17,8 @@ const SETTINGS = {
   "history.timerProcessorMaxPollRPS": 1000,
   // By default no timer fires sooner than a second after it is set.
   "history.timerProcessorMaxTimeShift": "10ms",
+  // Each workflow task in a row that is lost doubles the wait for the next, by default up to ten minutes.
+  "history.workflowTaskRetryMaxInterval": "10s",
   // A dev server otherwise reads the namespace's settings from its database ten times a run.
   "system.forceSearchAttributesCacheRefreshOnRead": false,
   "system.namespaceCacheRefreshInterval": `${NAMESPACE_REFRESH_MS}ms`,
