@@ -291,9 +291,10 @@ test("names a misspelt keyword of a schema in another file, and leaves other unk
   ).toEqual(["minlength,minLength", "requierd,required"]);
 });
 
-test("a 404 names the address that was asked", async () => {
+test("a 404 names the address that was asked, and says if it lacks /v1", async () => {
   const { run, task } = await project([{ http: 404 }]);
-  expect((await run("run task.json --input x --json")).json.message).toContain(
-    `${task.model.baseUrl}/chat/completions;`,
+  const { origin } = new URL(task.model.baseUrl);
+  expect((await run(`run task.json --input x --base-url ${origin} --json`)).json.message).toContain(
+    `${origin}/chat/completions; a base URL usually ends in /v1`,
   );
 });
