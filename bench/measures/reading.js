@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { defineTask, succeeded } from "mendloop";
 import { createTestClient } from "mendloop/testing";
-import { PEERS, simulatedModel } from "../support/contestants.js";
+import { PEERS } from "../peers/index.js";
+import { simulatedModel } from "../support/contestants.js";
 import { show } from "../support/measure.js";
 import { realReplies, scoreReader, TRICKY } from "../support/replies.js";
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { EMBEDDED, everyone, PEERS, simulatedModel } from "../support/contestants.js";
+import { EMBEDDED, everyone, simulatedModel } from "../support/contestants.js";
 import { CLI, evalJob, FORBIDDEN, job, launch, ROOT, VALID } from "../support/helpers.js";
 import { fixed, scratchFolder, show } from "../support/measure.js";
 
@@ -68,15 +68,13 @@ async function crash(name, settings, ticket, requestsOf) {
   const args =
     name === "mendloop"
       ? [CLI, "run", "task.json", "--input", prompt, "--id", prompt, "--json"]
-      : [
-          `${ROOT}bench/support/run-once.js`,
-          name in PEERS ? name.toLowerCase().replace(" ", "-") : name,
-          JSON.stringify(settings),
-          prompt,
-        ];
+      : [`${ROOT}bench/support/run-once.js`, name, JSON.stringify(settings), prompt];
   const start = () => launch(process.execPath, args, { cwd, env: { TEMPORAL_ADDRESS: EMBEDDED } });
   const first = start();
-  while (requestsOf(prompt) < 2) await sleep(20);
+  while (requestsOf(prompt) < 2) {
+    if (first.child.exitCode !== null) throw new Error(`${name}: ${first.output.stderr}`);
+    await sleep(20);
+  }
   first.child.kill("SIGKILL");
   const began = Date.now();
   const { stdout } = await start().done;

@@ -2,19 +2,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createClient, defineTask, succeeded } from "mendloop";
 import { startWorker } from "mendloop/worker";
-import * as aiSdk from "../peers/ai-sdk.js";
-import * as langchain from "../peers/langchain.js";
-import { instructor, pydanticAi } from "../peers/python.js";
+import { PEERS } from "../peers/index.js";
 import { textbook } from "../textbook/index.js";
 import { evalJob, modelServer, promptOf } from "./helpers.js";
 import { scratchFolder } from "./measure.js";
-
-export const PEERS = {
-  "AI SDK": aiSdk,
-  LangChain: langchain,
-  "pydantic-ai": pydanticAi,
-  instructor,
-};
 
 const home = join(scratchFolder(), "home");
 await createClient({ home });

@@ -5,6 +5,6 @@ const run =
     ? await (
         await import("../textbook/index.js")
       ).textbook(process.env.TEMPORAL_ADDRESS, { ...JSON.parse(settings), id: prompt })
-    : (await import(`../peers/${name}.js`)).prepare(JSON.parse(settings));
+    : (await import("../peers/index.js")).PEERS[name].prepare(JSON.parse(settings));
 console.log(JSON.stringify(await run(prompt)));
 process.exit();
