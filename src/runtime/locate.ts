@@ -4,7 +4,7 @@ import type { NativeConnectionOptions } from "@temporalio/worker";
 import { blaming } from "../support/errors.ts";
 import { homeDirectory } from "../support/paths.ts";
 import { type EmbeddedServer, leaseServer } from "./embedded/server.ts";
-import { isServerOf } from "./embedded/state.ts";
+import { isAddressOf } from "./embedded/state.ts";
 
 export interface ServerOptions {
   /** A server to use. Default: Temporal's usual variables and profile, else the embedded server. */
@@ -32,10 +32,14 @@ export async function locateServer({
   const folder = resolve(home ?? homeDirectory());
   const wanted = namespace ?? configured?.namespace ?? "default";
   // Named by its address, the home's own server still needs the home's key.
-  if (named && !(wanted === "default" && isServerOf(folder, named.address)))
+  const isHomes = () => !named || (wanted === "default" && isAddressOf(folder, named.address));
+  const embedded = isHomes() ? await leaseServer(folder) : undefined;
+  // The home's server has moved if another took its port while it was stopped.
+  if (named && !(embedded && isHomes())) {
+    await embedded?.release();
     return { connection: named, namespace: wanted };
-  const embedded = await leaseServer(folder);
-  return { connection: { address: embedded.address }, namespace: "default", embedded };
+  }
+  return { connection: { address: embedded!.address }, namespace: "default", embedded };
 }
 
 const configuredServer = () => blaming("Temporal's configuration", loadClientConnectConfig);

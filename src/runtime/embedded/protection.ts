@@ -4,7 +4,7 @@ import { homeDirectory } from "../../support/paths.ts";
 import { guardingCalls } from "./guard.ts";
 import { type HomeKey, readKey } from "./key.ts";
 import { withSeal } from "./seal.ts";
-import { isServerOf } from "./state.ts";
+import { isAddressOf } from "./state.ts";
 import { listedAsUnsealed } from "./unsealed.ts";
 
 export interface Protection {
@@ -34,7 +34,7 @@ export function optionsForServer(
   address: string | undefined,
   { home = homeDirectory(), dataConverter }: { home?: string; dataConverter?: DataConverter } = {},
 ): Protection {
-  const key = isServerOf(home, address) && readKey(home);
+  const key = isAddressOf(home, address) && readKey(home);
   return key
     ? protectionOf(home, key, dataConverter, { servesUsersWorkflows: true })
     : { dataConverter };

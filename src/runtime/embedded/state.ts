@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { UsageError } from "../../support/errors.ts";
-import { isServer, LOOPBACK, type Ports } from "./process.ts";
+import { LOOPBACK, type Ports } from "./process.ts";
 
 /** Long enough for a network file system's cached times, and for clocks that differ a little. */
 const IN_USE_ELSEWHERE_MS = 90_000;
@@ -30,12 +30,10 @@ export function writeState(home: string, state: ServerState): void {
   writeFileAtomic.sync(stateFile(home), JSON.stringify(here), { mode: 0o600 });
 }
 
-/** Whether an address is that of the home's own server. */
-export function isServerOf(home: string, address: string | undefined): boolean {
+/** A server that is down comes back at the same address, so this does not ask whether it is up. */
+export function isAddressOf(home: string, address: string | undefined): boolean {
   const state = readState(home);
-  if (!state || address?.replace("localhost", LOOPBACK) !== addressOf(state)) return false;
-  // Once it has stopped, another server may have been given its port.
-  return isServer(state);
+  return state !== undefined && address?.replace("localhost", LOOPBACK) === addressOf(state);
 }
 
 /** Another machine that mounts the home cannot see the server's process, but can see this. */

@@ -1,7 +1,8 @@
 import { chmodSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, inject, onTestFinished, test } from "vitest";
 import { temporalBinary } from "../../../src/runtime/embedded/binary.ts";
 import { isListening } from "../../../src/runtime/embedded/process.ts";
+import { optionsForServer } from "../../../src/worker.ts";
 import { launch, ROOT } from "../../helpers/cli.ts";
 import { evalJob, VALID } from "../../helpers/eval-job.ts";
 import { model, workspace } from "../../helpers/fixtures.ts";
@@ -92,6 +93,34 @@ test("a recorded pid that is now another program's is neither waited for nor kil
   write("home/server.json", { ...state(), pid: other.child.pid, stopped: false });
   expect((await run("run task.json --input x")).code).toBe(0);
   expect(other.child.signalCode).toBe(null);
+});
+
+test.each([true, false])(
+  "a server that is named by its address while it is down is still the home's (stopped: %s)",
+  async (stopped) => {
+    const { run, write, path, state } = await project([VALID]);
+    await run("list");
+    write("home/server.json", { ...state(), stopped });
+    const address = `127.0.0.1:${state().port}`;
+    expect(optionsForServer(address, { home: path("home") }).dataConverter).toBeDefined();
+    const named = await run("run task.json --input x --id a --json", {
+      env: { TEMPORAL_ADDRESS: address },
+    });
+    expect(named.json).toMatchObject({ status: "accepted_draft" });
+    // A history with no seal would be refused here.
+    expect((await run("run task.json --input x --id a --json")).json).toEqual(named.json);
+  },
+);
+
+test("another server that has taken the home's port is the one that its address names", async () => {
+  const { run, write, state } = await project([VALID]);
+  await run("list");
+  const { address } = inject("temporal");
+  write("home/server.json", { ...state(), port: Number(address.split(":")[1]) });
+  const env = { TEMPORAL_ADDRESS: address };
+  const { operation } = (await run("run task.json --input x --json", { env })).json;
+  expect((await run(["show", operation], { env })).code).toBe(0);
+  expect((await run("list --json")).json).toEqual([]);
 });
 
 test("a home that another machine is using is refused until that machine falls silent", async () => {
