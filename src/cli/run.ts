@@ -29,6 +29,7 @@ interface Flags extends TaskFlags, OutputFlags {
 }
 
 const LOOK_EVERY_MS = 250;
+const SILENCE_MS = 3000;
 
 export default async function run(path: string, flags: Flags): Promise<number> {
   const { name, task, limits, serve } = await targetOf(path, flags);
@@ -55,7 +56,7 @@ export default async function run(path: string, flags: Flags): Promise<number> {
       "abort",
       () => void handle.cancel().catch(() => {}),
     );
-    const outcome = flags.json ? await handle.result() : await follow(handle);
+    const outcome = flags.json ? await handle.result() : await follow(handle, flags.taskQueue);
     if (!flags.json) noteLimitsKept(limits, outcome);
     await printResult(flags, outcome, () => drawOutcome(outcome));
     return exitCodeOf(outcome);
@@ -83,17 +84,23 @@ async function inputOf({ input, inputJson }: Flags): Promise<unknown> {
   );
 }
 
-/** Shows each step as it is decided. */
-async function follow(handle: RunHandle): Promise<Outcome> {
+/** Shows each step as it is decided, and says so if the workers of `taskQueue` are silent. */
+async function follow(handle: RunHandle, taskQueue?: string): Promise<Outcome> {
   note(`run ${handle.id}${handle.joined ? " (begun earlier; a new --id would run it again)" : ""}`);
   const over = new AbortController();
   let shown = 0;
   const show = (steps: Step[], outcome?: Outcome) => {
     for (; shown < steps.length; shown += 1) note(drawStep(steps[shown]!, cutBy(outcome)));
   };
+  const silence = setTimeout(() => {
+    if (taskQueue) note(`Waiting for a worker on the task queue "${taskQueue}".`);
+  }, SILENCE_MS);
+  over.signal.addEventListener("abort", () => clearTimeout(silence));
   const watch = async () => {
     while (await sleep(LOOK_EVERY_MS, true, { signal: over.signal }).catch(() => false)) {
-      const steps = (await handle.progress())?.steps ?? [];
+      const steps = (await handle.progress())?.steps;
+      if (!steps) continue;
+      clearTimeout(silence);
       // A step has no duration until it is decided.
       if (!over.signal.aborted) show(steps.at(-1)?.ms === 0 ? steps.slice(0, -1) : steps);
     }

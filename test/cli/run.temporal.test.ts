@@ -275,6 +275,15 @@ test("says when a flag cannot raise the limit of running workers", async () => {
   ]);
 });
 
+test("says that it waits for a worker, and goes on when one comes", async () => {
+  const { start, worker } = await project([VALID], { limits: { deadline: "1m" } });
+  const queue = `--task-queue ${unique("queue")}`;
+  const command = start(`run task.json ${queue} --input x`);
+  await expect.poll(() => command.output.stderr).toContain("Waiting for a worker");
+  await worker(`task.json ${queue}`);
+  expect(await command.done).toMatchObject({ code: 0 });
+});
+
 test("names a misspelt keyword of a schema in another file, and leaves other unknown ones alone", async () => {
   const schema = {
     requierd: ["a"],
