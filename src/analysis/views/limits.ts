@@ -20,7 +20,7 @@ export function drawLimits(advice: LimitAdvice): string {
   const block = Object.entries(limits).flatMap(([name, value]) =>
     value === undefined ? [] : [`  ${name}: ${value}`],
   );
-  const heading = `v ${decimal(inputs.v)}, q ${decimal(inputs.q)}, ${decimal(advice.secondsPerAttempt, 2)}s an attempt`;
+  const heading = `Of first attempts ${percent(inputs.v)} are valid, and of repairs ${percent(inputs.q)}. An attempt takes ${decimal(advice.secondsPerAttempt, 2)}s.`;
   return [heading, table, bindingSentence(advice), ["limits:", ...block].join("\n")].join("\n\n");
 }
 
