@@ -45,6 +45,11 @@ export function withReportFlags(command: Command): Command {
       "exit with 3 unless the worst case of the score reaches this",
       number,
     )
+    .option(
+      "--min-accuracy <x>",
+      "exit with 3 unless the worst case of the agreement with --against reaches this",
+      number,
+    )
     .option("--html <file>", "also write a self-contained page, with every item")
     .option("--csv <file>", "also write one row for each item, for a spreadsheet");
 }

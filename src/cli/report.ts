@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { differenceOf } from "../analysis/difference.ts";
-import { type Findings, gateOf } from "../analysis/findings.ts";
+import { type Findings, gateOf, type Minimum } from "../analysis/findings.ts";
 import { pairItems } from "../analysis/pairing.ts";
 import { type Cohort, readCohort } from "../analysis/read-cohort.ts";
 import type { Report } from "../analysis/report.ts";
@@ -19,16 +19,16 @@ interface Flags extends OutputFlags {
   by?: string;
   against?: string;
   minScore?: number;
+  minAccuracy?: number;
   html?: string;
   csv?: string;
 }
 
 export default async function report(paths: string[], flags: Flags): Promise<number> {
-  const { by, against, minScore } = flags;
+  const { by, against } = flags;
   const score = scoreOptions(flags);
   const range = score && new Scale(score).range;
-  if (minScore !== undefined && minScore > range![1])
-    throw new UsageError(`--min-score: no score is above ${range![1]}, so nothing could pass`);
+  const minimum = minimumOf(flags, range?.[1]);
   const savePage = flags.html === undefined ? undefined : await reportWriter(flags.html);
   const saveCsv = flags.csv === undefined ? undefined : await csvWriter(flags.csv);
   const listsItems = Boolean(savePage ?? saveCsv);
@@ -46,7 +46,7 @@ export default async function report(paths: string[], flags: Flags): Promise<num
   const findings: Findings = {
     cohorts: reports,
     comparison: pairing ? differenceOf(pairing, range!) : undefined,
-    gate: minScore === undefined ? undefined : gateOf(reports, minScore),
+    gate: minimum && gateOf(reports, minimum),
   };
   if (savePage) {
     const { reportPage } = await import("../analysis/views/report-page.ts");
@@ -65,6 +65,22 @@ export default async function report(paths: string[], flags: Flags): Promise<num
 
 export async function reportOn(path: string, name: string): Promise<Report> {
   return (await readCohort(path, { name })).report;
+}
+
+function minimumOf({ minScore, minAccuracy, against }: Flags, bestScore = 1): Minimum | undefined {
+  if (minScore !== undefined) {
+    if (minAccuracy !== undefined)
+      throw new UsageError("--min-accuracy: a report has one gate; give this or --min-score");
+    if (minScore > bestScore)
+      throw new UsageError(`--min-score: no score is above ${bestScore}, so nothing could pass`);
+    return { minScore };
+  }
+  if (minAccuracy === undefined) return undefined;
+  if (against === undefined)
+    throw new UsageError("--min-accuracy goes with --against, as in --against label");
+  if (minAccuracy < 0 || minAccuracy > 1)
+    throw new UsageError("--min-accuracy: give a share from 0 to 1, as in 0.8");
+  return { minAccuracy };
 }
 
 function scoreOptions({

@@ -179,7 +179,10 @@ describe("two batches", () => {
 
 test("the gate goes by the worst case, and is not failed by rounding", async () => {
   const { report } = await cohortOf([...times(9, 0.1), [STOPPED]], { score: { range: [0, 1] } });
-  expect([0.09, 0.1].map((least) => gateOf([report], least).passed)).toEqual([true, false]);
+  expect([0.09, 0.1].map((minScore) => gateOf([report], { minScore }).passed)).toEqual([
+    true,
+    false,
+  ]);
 });
 
 test("a spreadsheet runs no cell, and no column hides another", async () => {

@@ -34,6 +34,16 @@ test("a report has the batch's columns after its items file is gone", async () =
     code: 0,
     stdout: expect.stringMatching(/Passed: .* the mean of \/split, .* gold is not gated/),
   });
+  // One of the four labelled items is right, one is wrong and two stopped.
+  const onAccuracy = `report out.jsonl ${SCORE} --against gold --min-accuracy`;
+  expect(await batch.run(`${onAccuracy} 0.5`)).toMatchObject({
+    code: 3,
+    stdout: expect.stringMatching(/Failed: .* agreement with gold, 0.25, .* accuracy of 0.5/),
+  });
+  expect(await batch.run(`${onAccuracy} 0.25 --json`)).toMatchObject({
+    code: 0,
+    json: { gate: { minAccuracy: 0.25, worstCase: 0.25, passed: true } },
+  });
 });
 
 test.each([
@@ -41,6 +51,9 @@ test.each([
   ["report results.jsonl --csv mine.csv", /is not a mendloop report/],
   ["report results.jsonl --min-score 1", /--min-score goes with --score/],
   ["report results.jsonl --score /a --min-score 80", /no score is above 1/],
+  ["report results.jsonl --score /a --min-accuracy 1", /goes with --against/],
+  ["report results.jsonl --score /a --against b --min-accuracy 80", /from 0 to 1/],
+  ["report results.jsonl --score /a --against b --min-accuracy 1 --min-score 1", /one gate/],
   ["batch task.json mine.csv --out res.csv", /JSONL.*--csv/],
 ])("%s is refused", async (command, message) => {
   const { run, cwd } = workspace({ "mine.csv": "item\n1\n" });

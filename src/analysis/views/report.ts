@@ -22,15 +22,20 @@ export function reportSections({ cohorts, comparison, gate }: Findings): Section
   ];
 }
 
-export function gateSentence({ minScore, worstCase, passed }: Gate, [first]: Report[]): string {
+export function gateSentence(gate: Gate, [first]: Report[]): string {
   const { score, agreement } = first!;
-  const [word, verb] = passed ? ["Passed", "reaches"] : ["Failed", "is below"];
-  const figure = score!.against
-    ? `the agreement with ${score!.against}`
+  const [word, verb] = gate.passed ? ["Passed", "reaches"] : ["Failed", "is below"];
+  const isOfAgreement = "minAccuracy" in gate || score!.against;
+  const figure = isOfAgreement
+    ? `the agreement with ${agreement!.column}`
     : `the mean of ${score!.pointer || "the value"}`;
+  const minimum =
+    "minScore" in gate ? `score of ${gate.minScore}` : `accuracy of ${gate.minAccuracy}`;
   const aside =
-    agreement && !score!.against ? ` The agreement with ${agreement.column} is not gated.` : "";
-  return `${word}: the worst case of ${figure}, ${decimal(worstCase, 6)}, ${verb} the minimum score of ${minScore}.${aside}`;
+    agreement && !isOfAgreement
+      ? ` The agreement with ${agreement.column} is not gated; --min-accuracy does that.`
+      : "";
+  return `${word}: the worst case of ${figure}, ${decimal(gate.worstCase, 6)}, ${verb} the minimum ${minimum}.${aside}`;
 }
 
 const ifAny = (count: number) => count > 0 && whole(count);
