@@ -23,13 +23,10 @@ import { isAlreadyStarted, isNotFound, isOutage, throughOutages } from "../tempo
 import { HistoryTail } from "../temporal/history-tail.ts";
 import { PayloadGone } from "../temporal/payload-store.ts";
 import { fetchRecorded, localResults } from "../temporal/records.ts";
-import { REQUEUE_EVERY_MS, requeueWaitingTask } from "../temporal/requeue.ts";
 
 const CALL_MS = 5000;
 /** How long a segment may wait for a worker: before any has served it, and after. */
 const UNSERVED_MS = { first: 15_000, later: 600_000 };
-/** A workflow task that has waited this long, beside workers, may have been lost by the server. */
-const PERHAPS_LOST_MS = 10_000;
 const STUCK_AFTER_TRIES = 6;
 /** Reading a history no more often than this lets each read bring several results. */
 const READ_EVERY_MS = 20;
@@ -53,7 +50,6 @@ export class SegmentHandle {
   private served = false;
   private failing = false;
   private unservedSince?: number;
-  private requeuedAt = 0;
 
   constructor(
     client: Client,
@@ -169,12 +165,10 @@ export class SegmentHandle {
     // It counts from this driver's own first look, which may come days after a worker last left.
     const pending = scheduledTime && !startedTime;
     this.unservedSince = pending ? (this.unservedSince ?? Date.now()) : undefined;
-    const waitedMs = Date.now() - (this.unservedSince ?? Infinity);
-    if (waitedMs > PERHAPS_LOST_MS && Date.now() > this.requeuedAt + REQUEUE_EVERY_MS) {
-      this.requeuedAt = Date.now();
-      // An older server refuses this.
-      await this.tolerantly(() => requeueWaitingTask(this.client, described!)).catch(() => {});
-    } else if (waitedMs > UNSERVED_MS[this.served ? "later" : "first"])
+    if (
+      Date.now() - (this.unservedSince ?? Infinity) >
+      UNSERVED_MS[this.served ? "later" : "first"]
+    )
       throw new NoWorkerError(
         `${unserved(this.id, this.taskQueue)} The batch will then go on when it is run again.`,
       );

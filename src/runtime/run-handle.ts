@@ -7,7 +7,6 @@ import { NoWorkerError } from "../support/errors.ts";
 import { shellWord } from "../support/text.ts";
 import { isEndedByForce, throughOutages } from "../temporal/errors.ts";
 import { recordedOutcome } from "../temporal/join.ts";
-import { REQUEUE_EVERY_MS, requeueWaitingTask } from "../temporal/requeue.ts";
 import type { Destination } from "./destination.ts";
 import { unserved } from "./queues.ts";
 
@@ -46,7 +45,6 @@ export function runHandle<Value>(
   /** A worker that answers will end the run, so this only rejects, and only once none does. */
   const watchForWorker = async (signal: AbortSignal): Promise<never> => {
     let endsAt = expectedEnd;
-    let requeuedAt = 0;
     for (;;) {
       const askedAt = Date.now();
       const live = await ask(
@@ -59,10 +57,7 @@ export function runHandle<Value>(
         const described = (await describe()) ?? (await describe());
         if (!described) throw serverGone(id);
         const waiting = described.status.name === "RUNNING" && !own?.serves(described.taskQueue);
-        const due = askedAt > requeuedAt + REQUEUE_EVERY_MS;
-        if (due && (await within(QUERY_MS, () => requeueWaitingTask(client, described))))
-          requeuedAt = Date.now();
-        else if (waiting) throw noWorker(id, described.taskQueue);
+        if (waiting) throw noWorker(id, described.taskQueue);
       }
       await sleep(Math.max(endsAt - Date.now(), 0) + GRACE_MS, undefined, { signal });
     }

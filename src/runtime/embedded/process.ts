@@ -11,6 +11,9 @@ export const LOOPBACK = "127.0.0.1";
 /** How soon the server's parts learn of a change to the namespace. */
 export const NAMESPACE_REFRESH_MS = 100;
 
+/** Shorter than the life of the server under one quick command. */
+const CLEARING_INTERVAL = "500ms";
+
 const SETTINGS = {
   "system.enableActivityEagerExecution": true,
   "history.transferProcessorMaxPollRPS": 1000,
@@ -19,6 +22,11 @@ const SETTINGS = {
   "history.timerProcessorMaxTimeShift": "10ms",
   // Each workflow task in a row that is lost doubles the wait for the next, by default up to ten minutes.
   "history.workflowTaskRetryMaxInterval": "10s",
+  // A server clears finished tasks from its queues every 30 s, which this one seldom lives to see. Each
+  // start would go through them all again, and past 9,000 it can set new tasks aside for minutes.
+  "history.transferProcessorUpdateAckInterval": CLEARING_INTERVAL,
+  "history.timerProcessorUpdateAckInterval": CLEARING_INTERVAL,
+  "history.visibilityProcessorUpdateAckInterval": CLEARING_INTERVAL,
   // A dev server otherwise reads the namespace's settings from its database ten times a run.
   "system.forceSearchAttributesCacheRefreshOnRead": false,
   "system.namespaceCacheRefreshInterval": `${NAMESPACE_REFRESH_MS}ms`,

@@ -2,6 +2,7 @@ import { chmodSync, readdirSync, readFileSync, statSync, utimesSync } from "node
 import { expect, inject, onTestFinished, test } from "vitest";
 import { temporalBinary } from "../../../src/runtime/embedded/binary.ts";
 import { isListening } from "../../../src/runtime/embedded/process.ts";
+import { outputOf } from "../../../src/support/command.ts";
 import { optionsForServer } from "../../../src/worker.ts";
 import { launch, ROOT } from "../../helpers/cli.ts";
 import { evalJob, VALID } from "../../helpers/eval-job.ts";
@@ -35,6 +36,15 @@ test("commands share one server, the last stops it, and the next finds their run
   ).toEqual(["a", "b", "c"]);
   expect((await run("run task.json --input x --json --id b")).json).toEqual(results[1].json);
   expect(requests).toHaveLength(3);
+});
+
+test("short commands leave no finished tasks for every later server to go through", async () => {
+  const { run, cwd } = await project(() => ({ after: 1000, reply: VALID }));
+  const tables = ["transfer_tasks", "visibility_tasks"].map((table) => `SELECT data FROM ${table}`);
+  const program = `import sqlite3; print(*sqlite3.connect("home/temporal.db").execute("${tables.join(" UNION ")}"))`;
+  for (const id of ["earliest", "second", "third", "fourth"])
+    await run(`run task.json --input x --id ${id}`);
+  expect(await outputOf("python3", ["-c", program], { cwd })).not.toContain("earliest");
 });
 
 test("it serves its UI on loopback, keeps its files private and its histories for a year", async () => {
