@@ -1,9 +1,9 @@
-// The report command on a large batch of a judge, from a cold process.
+// The report command on a large batch of a judge, from a cold process, and its page in Chromium.
 // usage: node bench/report.js [ITEMS]
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { launchCli, modelServer, seeded } from "./support/helpers.js";
-import { fixed, interleaved, scratchFolder, show, spreadOf } from "./support/measure.js";
+import { launchCli, loadHelper, modelServer, seeded } from "./support/helpers.js";
+import { fixed, interleaved, scratchFolder, show, spreadOf, timed } from "./support/measure.js";
 
 const count = Number(process.argv[2] ?? 100_000);
 const cwd = process.env.KEEP_IN ?? scratchFolder();
@@ -51,8 +51,27 @@ const contestants = FLAGS.map((flags) => [
   () => mendloop(`report --score /verdict results.jsonl ${flags}`),
 ]);
 const times = await interleaved(Object.fromEntries(contestants), 3);
+
+const browser = await (await loadHelper("chromium")).launchChromium();
+const page = await browser.newPage();
+const firstItem = page.locator("details").first();
+const STEPS = {
+  "open the page": () =>
+    page.goto(`file://${join(cwd, "page.html")}`).then(() => firstItem.waitFor()),
+  "filter it": () => page.getByLabel("reason").selectOption("attempts"),
+  "open an item": async () => {
+    await firstItem.locator("summary").click();
+    await firstItem.locator("pre").first().waitFor();
+  },
+};
+for (let round = 0; round < 3; round += 1) {
+  await page.goto("about:blank");
+  for (const [name, step] of Object.entries(STEPS)) (times[name] ??= []).push(await timed(step));
+}
+await browser.close();
+
 const megabytes = fixed(statSync(join(cwd, "page.html")).size / 1e6, 0);
 show(`report on ${count} items, median; the page has ${megabytes} MB`, [
   ["", "seconds"],
-  ...FLAGS.map((flags) => [flags, fixed(spreadOf(times[flags]).p50 / 1000)]),
+  ...Object.entries(times).map(([name, ms]) => [name, fixed(spreadOf(ms).p50 / 1000, 2)]),
 ]);

@@ -1,15 +1,9 @@
-import { execFileSync } from "node:child_process";
-import { chromium } from "playwright-core";
 import { onTestFinished } from "vitest";
+import { launchChromium } from "./chromium.ts";
 
-/** A page in the Chromium on PATH, or in CHROMIUM. It notes, and refuses, any request that leaves loopback. */
+/** A page in Chromium. It notes, and refuses, any request that leaves loopback. */
 export async function openPage(viewport = { width: 1280, height: 800 }) {
-  const executablePath =
-    process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-  const browser = await chromium.launch({
-    executablePath,
-    args: ["--disable-gpu", "--disable-quic"],
-  });
+  const browser = await launchChromium();
   onTestFinished(() => browser.close());
   const page = await browser.newPage({ viewport });
   const outside = [];
